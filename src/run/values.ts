@@ -1,0 +1,44 @@
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+const JSON_START = /^\s*(?:[[{"\d-]|true|false|null)/;
+
+/** A result as rules see it: text that is JSON is parsed, and anything else is left as it is. */
+export function parseResult(result: unknown): unknown {
+  // The test spares plain prose the cost of a thrown error.
+  if (typeof result !== "string" || !JSON_START.test(result)) return result;
+  try {
+    return JSON.parse(result);
+  } catch {
+    return result;
+  }
+}
+
+export function resultText(result: unknown): string {
+  return typeof result === "string" ? result : JSON.stringify(result);
+}
+
+/** The same text for equal JSON values, whatever the order of their keys. */
+export function canonicalJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  if (!isRecord(value)) return JSON.stringify(value) ?? "null";
+  const fields = Object.keys(value)
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`);
+  return `{${fields.join(",")}}`;
+}
+
+/** Whether lists and objects nest more than `limit` levels deep. */
+export function nestsDeeperThan(value: unknown, limit: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return limit === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, limit - 1));
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
