@@ -47,7 +47,7 @@ export async function fakeProvider(answer: (request: Request, index: number) => 
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const close = () => void server.close().closeAllConnections();
+  const close = () => server.close().closeAllConnections();
   onTestFinished(close);
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, close };
 }
