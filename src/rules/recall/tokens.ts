@@ -1,0 +1,34 @@
+// What "a whole token" means for `seen`.
+
+const WORD = /[\p{L}\p{M}\p{N}_]+/gu;
+/** These scripts put no spaces between words, so each of their letters is a word. */
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/gu;
+const JOINED = /^[\p{L}\p{M}\p{N}_]{2}$/u;
+const INSIDE_NUMBER = /^(?:\d\.\d|\d,\d{3}(?!\d))/;
+const NUMBER =
+  /(?<![\p{L}\p{M}\p{N}_]|\d\.)(?:(?<![\p{L}\p{N}])-)?(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|0|[1-9]\d*)(?:\.\d+)?(?![\p{L}\p{M}\p{N}_]|\.\d)/gu;
+
+export function wordsOf(text: string): string[] {
+  return text.replace(UNSPACED, " $& ").match(WORD) ?? [];
+}
+
+/** The numbers that stand alone in a text: "$1,200.50" holds 1200.5, and neither 200 nor 50. */
+export function numbersOf(text: string): number[] {
+  const found = text.replace(UNSPACED, " ").match(NUMBER) ?? [];
+  return found.map((number) => Number(number.replaceAll(",", "")));
+}
+
+/** Whether cutting the text before this position would split a word or a number. */
+function splitsToken(text: string, at: number): boolean {
+  if (at === 0) return false;
+  const pair = text.slice(at - 1, at + 1);
+  if (JOINED.test(pair)) return pair.search(UNSPACED) < 0;
+  return [at - 1, at - 2].some((start) => start >= 0 && INSIDE_NUMBER.test(text.slice(start, start + 6)));
+}
+
+export function holdsToken(text: string, token: string): boolean {
+  for (let at = text.indexOf(token); at >= 0; at = text.indexOf(token, at + 1)) {
+    if (!splitsToken(text, at) && !splitsToken(text, at + token.length)) return true;
+  }
+  return false;
+}
