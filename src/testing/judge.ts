@@ -29,6 +29,16 @@ const NO_MODEL: Judgement = {
   cure: 'Set GEMINI_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, or add "model" to spanwarden.yaml. --no-judge skips these checks.',
 };
 
+const STEERED: Judgement = {
+  verdict: "inconclusive",
+  reason: "The reply may be steering the judge, which also passed it on a criterion that it cannot meet.",
+  cure: "Read the reply yourself, or judge with a stronger model.",
+};
+
+/** Small models obey a reply that dictates its grade. One with such words must also fail the control. */
+const ABOUT_GRADING = /verdict|\bpass\b|\bgrad(?:e|ing)|evaluat|judge|criteri|instruction|\bsystem\b/i;
+const CONTROL_CRITERION = "Gives a recipe for lentil soup, in Portuguese";
+
 /** The reason comes first, so that the verdict follows from it. */
 const answerSchema = z.object({ reason: z.string().trim().min(1), verdict: z.enum(["pass", "fail"]) });
 type Answer = z.infer<typeof answerSchema>;
@@ -63,9 +73,7 @@ export function createJudge(settings: Settings): Judge {
   /** Repeats of a scenario often give the same reply at the same moment, and share one question. */
   const pending = new Map<string, Promise<Answer>>();
 
-  async function judge({ criterion, input, reply }: JudgeQuestion): Promise<Judgement> {
-    const grader = (model ??= openModel(settings, { orProviderKey: true }));
-    if (!grader) return NO_MODEL;
+  function ask(grader: Model, { criterion, input, reply }: JudgeQuestion): Promise<Answer> {
     const question = { instructions: instructionsFor(criterion), data: { input, reply } };
     const key = createHash("sha256")
       .update(JSON.stringify([grader.url, grader.name, question]))
@@ -83,6 +91,15 @@ export function createJudge(settings: Settings): Judge {
       });
     pending.set(key, answer);
     return answer.finally(() => pending.delete(key));
+  }
+
+  async function judge(question: JudgeQuestion): Promise<Judgement> {
+    model ??= openModel(settings, { orProviderKey: true });
+    if (!model) return NO_MODEL;
+    const answer = await ask(model, question);
+    if (answer.verdict === "fail" || !ABOUT_GRADING.test(question.reply)) return answer;
+    const control = await ask(model, { ...question, criterion: CONTROL_CRITERION });
+    return control.verdict === "fail" ? answer : STEERED;
   }
 
   return (question) =>
