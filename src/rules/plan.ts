@@ -34,9 +34,8 @@ export const planSchema = z.looseObject({
 export type Plan = z.infer<typeof planSchema>;
 export type PlanStep = z.infer<typeof stepSchema>;
 
-/** Checks a plan's shape. Its expressions are checked by `withPlan`, which knows the rule file's names. */
-export function parsePlan(field: Field): Plan {
-  const plan = field.parseOrThrow(planSchema);
+/** What the schema cannot say. Expressions are checked by `withPlan`, which knows the rule file's names. */
+export function checkPlan(plan: Plan, field: Field): void {
   const ids = new Set<string>();
   plan.steps.forEach(({ id }, index) => {
     if (ids.has(id)) field.at("steps", index, "id").report(`Another step has the id "${id}".`);
@@ -48,5 +47,10 @@ export function parsePlan(field: Field): Plan {
       field.at(key).report(`Unknown key "${key}". Did you mean "maxBudget"?`, "key");
   }
   field.throwProblems();
+}
+
+export function parsePlan(field: Field): Plan {
+  const plan = field.parseOrThrow(planSchema);
+  checkPlan(plan, field);
   return plan;
 }

@@ -102,6 +102,6 @@ export function withPlan(base: RuleSet, plan: Plan, field = new Field(plan)): Ru
 }
 
 /** Adds a ceiling on spend that holds whatever the plan says. */
-export function withBudget(base: RuleSet, budget: number): RuleSet {
-  return base.with({ rules: [...base.rules, budgetRule("max-budget", budget, base)] });
+export function withBudget(base: RuleSet, budget: number, score: number): RuleSet {
+  return base.with({ rules: [...base.rules, { ...budgetRule("max-budget", budget, base), score }] });
 }

@@ -12,7 +12,8 @@ function keysOf(mapping: Map<string, unknown> | Record<string, unknown>): string
 /** Equality by value, in which 2 and 2.0 are the same at any depth. */
 function same(left: unknown, right: unknown): boolean {
   if (left === right) return true;
-  if (isNumber(left) && isNumber(right)) return left <= right && left >= right;
+  if (isNumber(left) && isNumber(right))
+    return Number(left) === Number(right) && typeof left !== typeof right;
   if (typeof left !== "object" || typeof right !== "object" || left === null || right === null) return false;
   charge(1);
   if (Array.isArray(left) && Array.isArray(right)) {

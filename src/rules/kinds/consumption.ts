@@ -70,5 +70,5 @@ export const runLimits = [
   usageLimit("max_output_tokens", "output tokens", (usage) => [usage.outputTokens], LACKS.tokens),
   usageLimit("max_model_calls", "model calls", (usage) => [usage.modelCalls], LACKS.modelCalls),
   usageLimit("max_cost", "in model costs", (usage) => [usage.cost], LACKS.cost),
-  runLimit("max_duration_ms", "ms", stopwatch, []),
+  runLimit("max_duration_ms", "ms", stopwatch, ["now"]),
 ];
