@@ -4,7 +4,7 @@ import { z } from "zod";
 import { readText } from "../input/read-text.ts";
 import { nameSchema } from "../input/schemas.ts";
 import { parseYaml } from "../input/yaml.ts";
-import { guardSettings } from "./guard.ts";
+import { type GuardSettings, guardSettings } from "./guard.ts";
 import { modelSettings } from "./model.ts";
 import { signozSettings } from "./signoz.ts";
 import { testingSettings } from "./testing.ts";
@@ -23,6 +23,9 @@ export type Settings = z.infer<typeof settingsSchema> & {
   /** Paths in the settings are relative to their file; this makes one usable from the working folder. */
   resolvePath: (written: string) => string;
 };
+
+/** The settings with a guard's options laid over them, and its data folder resolved. */
+export type ResolvedSettings = Settings & { guard: GuardSettings & { data: string } };
 
 /** Reads the given file, else `spanwarden.yaml` in the working folder if there is one. */
 export function loadSettings(file?: string): Settings {

@@ -1,0 +1,98 @@
+// Puts a guard together from the settings. `createWarden`, `serve`, `proxy` and `approve` all start here.
+import { Field } from "../input/field.ts";
+import { InputError } from "../input/input-error.ts";
+import { readText } from "../input/read-text.ts";
+import { openModel } from "../llm/model.ts";
+import { compileRuleFile, parseRuleFile, RuleSet } from "../rules/rule-set.ts";
+import { guardSchema, type GuardSettings } from "../settings/guard.ts";
+import { loadSettings, type ResolvedSettings, type Settings } from "../settings/settings.ts";
+import { openStore } from "../store/open-store.ts";
+import { Guard } from "./guard.ts";
+import { attachSignoz } from "./outside/signoz.ts";
+import { attachTelemetry } from "./outside/telemetry.ts";
+import { attachWebhook } from "./outside/webhook.ts";
+import { DEFAULT_THRESHOLDS, Policy, type Thresholds } from "./policy.ts";
+
+const DEFAULT_DATA = ".spanwarden";
+
+/** Each of these overrides the settings file. */
+export interface GuardOptions {
+  /** A rule file's path, or its content as an object. */
+  rules?: string | object | undefined;
+  /** The folder of the store. The default is `.spanwarden`. */
+  data?: string | undefined;
+  /** The most that a run may spend without an approval, whatever its plan says. */
+  maxBudget?: number | undefined;
+  thresholds?: Partial<Thresholds> | undefined;
+  /** Record decisions, and block nothing. */
+  shadow?: boolean | undefined;
+  /** Seconds until an unanswered approval counts as rejected. */
+  approvalTimeout?: number | undefined;
+  /** Let arguments and results reach telemetry, the model and the webhook. */
+  shareContent?: boolean | undefined;
+  /** The settings file. The default is `spanwarden.yaml`, if there is one. */
+  config?: string | undefined;
+}
+
+export function resolveSettings(options: GuardOptions): ResolvedSettings {
+  const settings = loadSettings(options.config);
+  const written = settings.guard ?? {};
+  const given = Object.entries({
+    data: options.data ?? settings.resolvePath(written.data ?? DEFAULT_DATA),
+    max_budget: options.maxBudget,
+    thresholds: options.thresholds && { ...written.thresholds, ...options.thresholds },
+    shadow: options.shadow,
+    approval_timeout: options.approvalTimeout,
+    share_content: options.shareContent,
+  }).filter(([, value]) => value !== undefined);
+  const guard = new Field({ ...written, ...Object.fromEntries(given) }).parseOrThrow(guardSchema);
+  return { ...settings, guard: guard as ResolvedSettings["guard"] };
+}
+
+function loadRules(rules: GuardOptions["rules"], settings: Settings): RuleSet | undefined {
+  const source = rules ?? (settings.rules && settings.resolvePath(settings.rules));
+  if (typeof source === "string") return parseRuleFile(readText(source), source);
+  return source === undefined || source instanceof RuleSet ? source : compileRuleFile(new Field(source));
+}
+
+function thresholdsOf({ thresholds }: GuardSettings): Thresholds {
+  const {
+    pause = DEFAULT_THRESHOLDS.pause,
+    rollback = DEFAULT_THRESHOLDS.rollback,
+    stop = DEFAULT_THRESHOLDS.stop,
+  } = thresholds ?? {};
+  if (pause > rollback || rollback > stop) {
+    throw new InputError(
+      `The thresholds must not fall from pause to rollback to stop, but are ${pause}, ${rollback} and ${stop}.`,
+    );
+  }
+  return { pause, rollback, stop };
+}
+
+export async function openGuard(options: GuardOptions, settings = resolveSettings(options)): Promise<Guard> {
+  const {
+    data,
+    max_budget: maxBudget,
+    shadow,
+    approval_timeout: timeout,
+    share_content: shareContent,
+  } = settings.guard;
+  const policy = new Policy({
+    rules: loadRules(options.rules, settings),
+    thresholds: thresholdsOf(settings.guard),
+    approvalTimeoutMs: timeout && timeout * 1000,
+    maxBudget,
+    shadow,
+  });
+  const model = openModel(settings);
+  const guard = new Guard({ policy, model, shareContent, store: await openStore({ data }) });
+  try {
+    await attachTelemetry(guard, settings);
+    attachWebhook(guard, settings);
+    await attachSignoz(guard, settings);
+  } catch (error) {
+    await guard.close();
+    throw error;
+  }
+  return guard;
+}

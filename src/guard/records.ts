@@ -1,0 +1,63 @@
+// The parts of a run's state.
+import type { PastCall } from "../rules/past-call.ts";
+import type { UndoCall } from "../rules/tools.ts";
+import type { CallDecided, CallEnded, PlanProposed, Request, Settlement } from "./events.ts";
+import type { Signature } from "./requests.ts";
+import type { Delta } from "./state-delta.ts";
+
+export interface GuardedCall {
+  callId: string;
+  tool: string;
+  args: unknown;
+  /** The last decision on it. */
+  decided: CallDecided;
+  approval?: Approval;
+  /** The rollback that refused it, or voided its approval. */
+  recovery?: Recovery;
+  /** Set once it has been allowed. */
+  past?: PastCall;
+  allowedAt?: number;
+  /** For an irreversible call, the earliest checkpoint that a rollback may reach while the call stands. */
+  barrier?: Checkpoint;
+  ended?: CallEnded;
+  /** Made by its result. */
+  checkpoint?: Checkpoint;
+  /** Why its outcome is not known, once the caller has said so. */
+  lost?: string;
+}
+
+export interface Approval extends Request {
+  askedAt: number;
+  /** A call, with the decision that was shown, or a plan. */
+  subject: { call: GuardedCall; shown: CallDecided } | { proposal: PlanProposed };
+  settled?: Signature & { verdict: Settlement; at: number };
+}
+
+export interface Checkpoint {
+  /** The number of events in the journal before the one that made it. */
+  id: number;
+  at: number;
+  kind: "start" | "result" | "pre_irreversible";
+  call?: GuardedCall;
+  /** How the caller's state differs from that of the checkpoint before. */
+  state?: Delta | undefined;
+  /** The checkpoint before it, on the line that stood when it was made. */
+  previous?: Checkpoint | undefined;
+}
+
+export interface Undo extends UndoCall {
+  callId: string;
+  of: GuardedCall;
+  status: "pending" | "running" | "failed" | "done";
+  attempt?: string | undefined;
+  result?: unknown;
+}
+
+export interface Recovery {
+  at: number;
+  checkpoint: Checkpoint;
+  cause: GuardedCall | undefined;
+  operator: Signature | undefined;
+  resumed: boolean;
+  recovered: boolean;
+}

@@ -1,0 +1,52 @@
+// A caller's state mostly grows by appending, so the journal keeps only what changed.
+import { isDeepStrictEqual } from "node:util";
+import { isRecord } from "../run/values.ts";
+
+export type Delta =
+  | { set: unknown }
+  | { keep: number; append: unknown[] }
+  | { change: [key: string, delta: Delta][]; drop: string[] };
+
+/** `undefined` when the two are equal. */
+export function deltaBetween(before: unknown, after: unknown): Delta | undefined {
+  if (Array.isArray(before) && Array.isArray(after)) {
+    let keep = 0;
+    while (keep < before.length && keep < after.length && isDeepStrictEqual(before[keep], after[keep]))
+      keep++;
+    return keep === before.length && keep === after.length ? undefined : { keep, append: after.slice(keep) };
+  }
+  if (!isRecord(before) || !isRecord(after)) return before === after ? undefined : { set: after };
+  const change = Object.entries(after).flatMap(([key, value]): [string, Delta][] => {
+    const delta = Object.hasOwn(before, key) ? deltaBetween(before[key], value) : { set: value };
+    return delta ? [[key, delta]] : [];
+  });
+  const drop = Object.keys(before).filter((key) => !Object.hasOwn(after, key));
+  return change.length + drop.length > 0 ? { change, drop } : undefined;
+}
+
+/** The state that these deltas lead to. It shares nothing with them. */
+export function stateFrom(deltas: readonly Delta[]): unknown {
+  return (JSON.parse(JSON.stringify(deltas)) as Delta[]).reduce<unknown>(applyInPlace, null);
+}
+
+function applyInPlace(value: unknown, delta: Delta): unknown {
+  if ("set" in delta) return delta.set;
+  if ("keep" in delta) {
+    const list = value as unknown[];
+    list.length = delta.keep;
+    for (const item of delta.append) list.push(item);
+    return list;
+  }
+  const record = value as Record<string, unknown>;
+  for (const key of delta.drop) delete record[key];
+  for (const [key, inner] of delta.change) {
+    // Assigning would treat a key named __proto__ as the prototype.
+    Object.defineProperty(record, key, {
+      value: applyInPlace(record[key], inner),
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
+  }
+  return record;
+}
