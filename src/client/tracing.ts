@@ -1,0 +1,14 @@
+// The caller's own trace. With no OpenTelemetry SDK registered, none of this does anything.
+import { isSpanContextValid, trace } from "@opentelemetry/api";
+import type { CallAnswer } from "../guard/answers.ts";
+
+export function activeTraceparent(): string | undefined {
+  const context = trace.getActiveSpan()?.spanContext();
+  if (!context || !isSpanContextValid(context)) return undefined;
+  return `00-${context.traceId}-${context.spanId}-${context.traceFlags.toString(16).padStart(2, "0")}`;
+}
+
+/** Marks the tool's span, so that a test of this trace does not take a refused call for one that ran. */
+export function markDecision(tool: string, decision: CallAnswer["decision"] | "unavailable"): void {
+  trace.getActiveSpan()?.setAttributes({ "spanwarden.decision": decision, "spanwarden.tool": tool });
+}
