@@ -1,0 +1,45 @@
+// The WebSocket feed. Each client reads the journal at its own pace, so a slow one holds nobody up.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { WebSocket } from "@fastify/websocket";
+import { z } from "zod";
+import type { Operator, PlacedEntry } from "../guard/operator.ts";
+
+const POLL_MS = 50;
+const BATCH = 200;
+const HEARTBEAT_MS = 15_000;
+/** What may be large is left to the run's own routes. */
+const PAYLOADS = new Set(["args", "result", "state", "plan", "text", "tools"]);
+
+export const liveQuery = z.strictObject({
+  after: z
+    .string()
+    .regex(/^[\w.:-]{1,100}$/)
+    .optional(),
+});
+
+export type LiveMessage = { type: "hello" | "heartbeat"; cursor: string } | ({ type: "entry" } & PlacedEntry);
+
+function withoutPayloads(entry: PlacedEntry): PlacedEntry {
+  const events = entry.events.map((event) =>
+    Object.fromEntries(Object.entries(event).filter(([key]) => !PAYLOADS.has(key))),
+  );
+  return { ...entry, events: events as PlacedEntry["events"] };
+}
+
+/** Sends every entry after the cursor, once and in order, until the socket closes. */
+export async function feed(socket: WebSocket, operator: Operator, after: string | undefined): Promise<void> {
+  let lastSent = 0;
+  const send = (message: LiveMessage): Promise<unknown> => {
+    lastSent = Date.now();
+    return new Promise((resolve) => socket.send(JSON.stringify(message), resolve));
+  };
+  let cursor = after ?? (await operator.latestCursor());
+  await send({ type: "hello", cursor });
+  while (socket.readyState === socket.OPEN) {
+    const entries = await operator.changes(cursor, BATCH);
+    cursor = entries.at(-1)?.cursor ?? cursor;
+    await Promise.all(entries.map((entry) => send({ type: "entry", ...withoutPayloads(entry) })));
+    if (Date.now() - lastSent > HEARTBEAT_MS) await send({ type: "heartbeat", cursor });
+    await sleep(entries.length < BATCH ? POLL_MS : 0);
+  }
+}

@@ -1,0 +1,146 @@
+import type { AddressInfo } from "node:net";
+import websocket from "@fastify/websocket";
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from "fastify";
+import { GuardError, STATUS_OF_CODE } from "../guard/guard-error.ts";
+import type { Guard } from "../guard/guard.ts";
+import { MAX_ID_LENGTH, MAX_REQUEST_BYTES, parseRequest } from "../guard/requests.ts";
+import { InputError } from "../input/input-error.ts";
+import { messageOf } from "../run/values.ts";
+import { type Access, siteCheck, tokenCheck } from "./access.ts";
+import { feed, liveQuery } from "./live.ts";
+import { openApiDocument } from "./openapi.ts";
+import type { Asked, Route } from "./route.ts";
+import { guardRoutes } from "./routes.ts";
+import type { Tokens } from "./tokens.ts";
+
+const EXPIRY_SWEEP_MS = 2000;
+const INTERNAL_ERROR_CLOSE = 1011;
+
+export interface ServerOptions {
+  guard: Guard;
+  tokens: Tokens;
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  publicUrl?: string | undefined;
+  extraRoutes?: readonly Route[] | undefined;
+}
+
+export interface Server {
+  url: string;
+  /** Finishes the requests under way. The guard stays open. */
+  close(): Promise<void>;
+}
+
+function asGuardError(error: FastifyError | GuardError): GuardError {
+  if (error instanceof GuardError) return error;
+  if (error.statusCode === 413)
+    return new GuardError("too_large", "The request is larger than the limit of 16 MiB.");
+  if (error.statusCode !== undefined && error.statusCode < 500)
+    return new GuardError("bad_request", error.message);
+  console.error(error);
+  return new GuardError("unavailable", "The guard failed, so nothing was decided. Its log has the cause.");
+}
+
+function sendError(error: FastifyError | GuardError, _request: unknown, reply: FastifyReply): void {
+  const { code, message } = asGuardError(error);
+  if (code === "unauthorized") void reply.header("www-authenticate", "Bearer");
+  void reply.code(STATUS_OF_CODE[code]).send({ error: code, message });
+}
+
+/** Any body is JSON, whatever its type says; tokens, not content types, keep browsers' forms out. */
+async function parseBody(_request: unknown, text: string): Promise<unknown> {
+  try {
+    return text === "" ? undefined : JSON.parse(text.trimStart());
+  } catch (error) {
+    throw new GuardError("bad_request", `The body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+function addRoute(app: FastifyInstance, { method, path, access, status = 200, handle }: Route): void {
+  app.route({
+    method,
+    url: path,
+    config: { access },
+    handler: async ({ params, query, body, headers }, reply) => {
+      const gone = (): AbortSignal => {
+        const controller = new AbortController();
+        reply.raw.once("close", () => controller.abort());
+        return controller.signal;
+      };
+      const answer = await handle({ params: params as Asked["params"], query, body, headers, gone });
+      void reply.code(status).header("cache-control", "no-store");
+      return answer ?? { ok: true };
+    },
+  });
+}
+
+async function createApp({
+  guard,
+  tokens,
+  host,
+  publicUrl,
+  extraRoutes = [],
+}: ServerOptions): Promise<FastifyInstance> {
+  const app = Fastify({
+    bodyLimit: MAX_REQUEST_BYTES,
+    // Percent-encoding takes up to nine characters for one.
+    routerOptions: { maxParamLength: MAX_ID_LENGTH * 9 },
+    frameworkErrors: sendError,
+  });
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "string" }, parseBody);
+  app.setErrorHandler(sendError);
+  app.setNotFoundHandler(({ method, url }) => {
+    throw new GuardError("not_found", `There is no route ${method} ${url.split("?")[0]}. See /openapi.json.`);
+  });
+  const handleProtocols = (offered: Set<string>): string | false => offered.has("spanwarden") && "spanwarden";
+  await app.register(websocket, { options: { maxPayload: 1024, handleProtocols } });
+
+  const [checkSite, checkToken] = [siteCheck(host, publicUrl), tokenCheck(tokens)];
+  app.addHook("onRequest", ({ headers, routeOptions }, _reply, done) => {
+    checkSite(headers);
+    checkToken(headers, (routeOptions.config as { access?: Access }).access ?? "none");
+    done();
+  });
+
+  const routes = [...guardRoutes(guard), ...extraRoutes];
+  for (const route of routes) addRoute(app, route);
+  app.get("/openapi.json", async () => openApiDocument(routes));
+  app.get("/v1/live", { websocket: true, config: { access: "operator" } }, async (socket, { query }) => {
+    try {
+      await feed(socket, guard.operator, parseRequest(liveQuery, query).after);
+    } catch (error) {
+      socket.close(INTERNAL_ERROR_CLOSE, error instanceof GuardError ? error.code : "error");
+    }
+  });
+  return app;
+}
+
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { guard, host, port } = options;
+  const app = await createApp(options);
+  try {
+    await app.listen({ host, port });
+  } catch (error) {
+    const inUse = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    throw new InputError(
+      inUse
+        ? `Port ${port} is in use. Choose another with --port.`
+        : `Cannot listen on ${host}:${port}: ${messageOf(error)}`,
+    );
+  }
+  // A failing store shows in /healthz and in every answer, and the next sweep tries again.
+  const sweeper = setInterval(() => void guard.operator.expireApprovals().catch(() => {}), EXPIRY_SWEEP_MS);
+  const bound = app.server.address() as AddressInfo;
+  return {
+    url: `http://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}`,
+    async close() {
+      clearInterval(sweeper);
+      guard.stopWaiting();
+      // A connection whose last answer is sent after this point would otherwise be kept alive.
+      const reaper = setInterval(() => app.server.closeIdleConnections(), 50);
+      await app.close().finally(() => clearInterval(reaper));
+    },
+  };
+}
