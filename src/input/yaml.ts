@@ -26,7 +26,12 @@ export function parseYamlDocuments(text: string, file: string): Field[] {
   };
   const problems: Problem[] = [];
   const fields: Field[] = [];
-  for (const document of parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true })) {
+  for (const document of parseAllDocuments(text, {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    logLevel: "error",
+  })) {
     const faults = [...tagFaults(document, text), ...document.errors.slice(0, 1).map(syntaxFault)];
     if (faults.length > 0) {
       throw new InputError(faults.map(({ offset, message }) => ({ place: placeAt(offset), message })));

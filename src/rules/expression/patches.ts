@@ -33,12 +33,16 @@ function loosenTypes(node: ASTNode): void {
   const inner = internals(node);
   const { check } = inner.meta;
   inner.meta.check = (checker, ...rest) => {
+    const { boolType, dynType, intType } = checker as Record<string, unknown>;
     try {
-      return check(checker, ...rest);
+      const type = check(checker, ...rest);
+      // cel-js takes `args.count * 2` for an integer, but every number in JSON is a decimal.
+      return type === intType && ![inner.left, inner.right].every((side) => side?.checkedType === intType)
+        ? dynType
+        : type;
     } catch (error) {
       const [left, right] = [inner.left, inner.right].map((side) => side?.checkedType?.name);
       if (left === undefined || right === undefined || !mix(node.op, left, right)) throw error;
-      const { boolType, dynType } = checker as { boolType: unknown; dynType: unknown };
       return ["in", "==", "!="].includes(node.op) ? boolType : dynType;
     }
   };
