@@ -35,6 +35,7 @@ describe("expressions that hold", () => {
     "timestamp('2024-05-15 15:00:00') - timestamp('2024-05-14T15:00:00') == duration('24h')",
     "cel.bind(double_n, args.n * 2, double_n == 4)",
     "string(args.price * 2) == '0.2' && -(args.price + 1) == -1.1 && [args.n * 2].all(x, x == 4) && int(args.n / 4) == 0",
+    "args.list.first() == 1 && args.list.last() == 2.5 && [].first() == null && [].last() == null",
     "tool == 'probe' && size(calls) == 0",
   ])("%s", (expression) => expect(valueOf(expression, args)).toBe(true));
 });

@@ -48,6 +48,7 @@ test("latest takes the newest result that has a match, and in it the outermost, 
     { tool: "d", result: { id: "x", at: "failed" }, ok: false },
   ];
   expect(valueOf("latest('id', 'x').at == 'first' && latest('id', 'z') == null", {}, results)).toBe(true);
+  expect(valueOf("versions('id', 'x').map(v, v.at) == ['first', 'old']", {}, results)).toBe(true);
 });
 
 describe("seen", () => {

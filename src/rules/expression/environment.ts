@@ -3,9 +3,9 @@ import { add } from "../decimal.ts";
 import type { History } from "../history.ts";
 import { PastCall } from "../past-call.ts";
 import { compilePattern, type Pattern } from "../pattern.ts";
-import { latest, resultOf } from "../recall/results.ts";
+import { latest, resultOf, versions } from "../recall/results.ts";
 import { seen } from "../recall/seen.ts";
-import { charge } from "./budget.ts";
+import { charge, chargeForSize } from "./budget.ts";
 import { REPLACED } from "./patches.ts";
 import { parseTimestamp } from "./timestamp.ts";
 import { isNumber, show } from "./values.ts";
@@ -68,11 +68,15 @@ export function createEnvironment(history: () => History): Environment {
     "result_of(string): dyn": (tool: string) => resultOf(history(), tool, {}),
     "result_of(string, map): dyn": (tool: string, args: unknown) => resultOf(history(), tool, args),
     "latest(string, dyn): dyn": (field: string, value: unknown) => latest(history(), field, value),
+    "versions(string, dyn): list": (field: string, value: unknown) =>
+      chargeForSize(versions(history(), field, value)),
     "seen(dyn): bool": (value: unknown) => {
       if (typeof value !== "string" && !isNumber(value))
         throw new Error(`seen takes text or a number, not ${show(value)}`);
       return seen(history(), typeof value === "string" ? value : Number(value));
     },
+    "list.first(): dyn": (list: unknown[]) => list[0] ?? null,
+    "list.last(): dyn": (list: unknown[]) => list.at(-1) ?? null,
     "list.flatten(): list": flatten,
     "list.sum(): dyn": (list: unknown[]) =>
       list.reduce<number>((sum, item) => add(sum, numberFor("sum", item)), 0),

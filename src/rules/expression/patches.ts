@@ -68,7 +68,7 @@ function onValue(node: Internals, see: (value: unknown) => unknown, steps = 0): 
 }
 
 const SIZED_BY_OPERANDS = new Set(["+", "in", "call", "rcall", "<", "<=", ">", ">="]);
-const FREE = new Set(["size", "has", "bind", "orValue", "or"]);
+const FREE = new Set(["size", "first", "last", "has", "bind", "orValue", "or"]);
 
 export function patchAfterCheck(root: ASTNode): void {
   walk(root, (node) => {

@@ -4,7 +4,7 @@ import type { PastCall } from "../past-call.ts";
 
 interface Entry {
   call: PastCall;
-  value: unknown;
+  value: () => unknown;
 }
 
 /** The keys under which a call is filed, and the value to give for each. */
@@ -25,13 +25,28 @@ export class NewestIndex {
   }
 
   find(key: string): unknown {
+    const found = newest(this.#entriesFor(key));
+    this.#requireReadableAfter(found?.call.index ?? -1);
+    // `ok` throws when the call's success is in doubt.
+    return found?.call.ok ? found.value() : null;
+  }
+
+  /** One value for each call that is filed under the key, newest first. */
+  findAll(key: string): unknown[] {
+    const entries = this.#entriesFor(key);
+    this.#requireReadableAfter(-1);
+    return entries.flatMap(({ call, value }) => (call.ok ? [value()] : [])).reverse();
+  }
+
+  #entriesFor(key: string): Entry[] {
     const { successes } = this.#history;
     for (; this.#filed < successes.length; this.#filed++) this.#file(successes[this.#filed]!);
-    const found = newest(this.#entries.get(key) ?? []);
+    return this.#entries.get(key) ?? [];
+  }
+
+  #requireReadableAfter(index: number): void {
     const unreadable = newest(this.#unreadable);
-    if (unreadable && unreadable.call.index > (found?.call.index ?? -1)) throw unreadable.value as Error;
-    // `ok` throws when the call's success is in doubt.
-    return found?.call.ok ? (found.value as () => unknown)() : null;
+    if (unreadable && unreadable.call.index > index) throw unreadable.value() as Error;
   }
 
   #file(call: PastCall): void {
@@ -43,7 +58,7 @@ export class NewestIndex {
       }
     } catch (error) {
       if (!(error instanceof MissingEvidence)) throw error;
-      insert(this.#unreadable, { call, value: error });
+      insert(this.#unreadable, { call, value: () => error });
     }
   }
 }

@@ -21,8 +21,8 @@ export function resultOf(history: History, tool: string, wanted: unknown): unkno
   return index.find(keyOf(names.map((name) => fieldOf(wanted, name))));
 }
 
-/** `latest`: the outermost, then first, object with this field and value in the newest result with one. */
-export function latest(history: History, field: string, value: unknown): unknown {
+/** Of each result, the outermost, then first, object with a given value in this field. */
+function indexByField(history: History, field: string): NewestIndex {
   history.requireAllCalls();
   function* filing(call: PastCall): ReturnType<Filing> {
     const queue = [call.result];
@@ -33,5 +33,15 @@ export function latest(history: History, field: string, value: unknown): unknown
         if (typeof child === "object" && child !== null) queue.push(child);
     }
   }
-  return history.memo(`latest ${field}`, () => new NewestIndex(history, filing)).find(keyOf(value));
+  return history.memo(`field ${field}`, () => new NewestIndex(history, filing));
+}
+
+/** `latest`: the object with this field and value in the newest result that has one. */
+export function latest(history: History, field: string, value: unknown): unknown {
+  return indexByField(history, field).find(keyOf(value));
+}
+
+/** `versions`: that object from every result that has one, newest first. */
+export function versions(history: History, field: string, value: unknown): unknown[] {
+  return indexByField(history, field).findAll(keyOf(value));
 }
