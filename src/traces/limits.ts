@@ -1,0 +1,12 @@
+const MIB = 1024 * 1024;
+
+/** One OTLP export, before and after unzipping. */
+export const MAX_EXPORT_BYTES = 64 * MIB;
+/** One line, JSON document or protobuf message of a file, after unzipping. */
+export const MAX_RECORD_BYTES = 256 * MIB;
+/** Lists and objects inside one attribute, argument or result. */
+export const MAX_NESTING = 100;
+
+export function tooLarge(what: string, limit: number): string {
+  return `${what} is larger than the limit of ${limit / MIB} MiB`;
+}

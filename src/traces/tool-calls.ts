@@ -1,0 +1,126 @@
+import type { Span } from "../run/span.ts";
+import { canonicalJson } from "../run/values.ts";
+import { decisionOn, isGuardedExecution, toolDecidedOn } from "./dialects/guard.ts";
+import type { ToolReading } from "./dialects/reading.ts";
+import { addTo } from "./lists.ts";
+import { filledFrom, isTool, type Known, type ReadSpans } from "./read-spans.ts";
+
+/** One call of a tool, however many spans wrap it. */
+export interface Execution {
+  /** The span that gives it its place and times. */
+  known: Known;
+  reading: ToolReading;
+  /** The name that the model knows it by, which may have a server's name in front. */
+  offeredAs: string | undefined;
+  /** `undefined` when no guard had a say. */
+  allowed: boolean | undefined;
+}
+
+export interface Executions {
+  executions: Execution[];
+  /** Tools that the guard refused where no span wraps the call. */
+  refusedUnwrapped: (string | undefined)[];
+}
+
+/** Passing more than this up a deep chain of wrappers would take quadratic time. */
+const MAX_RETRIES = 32;
+
+export function executionsIn({ known, nearest }: ReadSpans, spans: readonly Span[]): Executions {
+  const markers = new Map<Known, Span>();
+  const refusedUnwrapped: (string | undefined)[] = [];
+  for (const span of spans) {
+    const decision = decisionOn(span);
+    if (decision === undefined) continue;
+    const near = nearest.get(span);
+    const owner = near && (isTool(near) ? near : near.tool);
+    if (owner?.span === span) continue;
+    const tool = toolDecidedOn(span);
+    // A sub-agent is not refused because one of its own calls was.
+    if (owner && (!tool || !owner.reading.name || endsWithName(owner.reading.name, tool))) {
+      if (span.startNs >= (markers.get(owner)?.startNs ?? 0n)) markers.set(owner, span);
+    } else if (decision !== "allow") refusedUnwrapped.push(tool);
+  }
+
+  const executions: Execution[] = [];
+  const nested = new Map<Known, Execution[]>();
+  for (const entry of known.filter(isTool).reverse()) {
+    const outer = executionOf(entry, markers.get(entry));
+    const repeats: Execution[] = [];
+    for (const inner of nested.get(entry) ?? [])
+      (isSameCall(outer, inner) ? repeats : executions).push(inner);
+    const attempts = attemptsAmong(repeats);
+    const found =
+      attempts.length > 0 ? attempts.map((inner) => wrapped(inner, outer, attempts.length)) : [outer];
+    // With an agent in between, a tool of the same name is a further call.
+    const wrapper = entry.owner === entry.tool && found.length <= MAX_RETRIES ? entry.tool : undefined;
+    for (const execution of found) {
+      if (wrapper) addTo(nested, wrapper, execution);
+      else executions.push(execution);
+    }
+  }
+  return { executions, refusedUnwrapped };
+}
+
+function executionOf(known: Known<ToolReading>, lastMarker: Span | undefined): Execution {
+  const { span, reading } = known;
+  reading.failed ||= span.failed || "error.type" in span.attributes;
+  const own = decisionOn(span);
+  // A pause is the only decision that a later one replaces.
+  const decision = lastMarker && (own === undefined || own === "pause") ? decisionOn(lastMarker) : own;
+  let allowed = decision === undefined ? undefined : decision === "allow";
+  if (isGuardedExecution(span)) allowed ??= true;
+  return { known, reading, offeredAs: reading.name, allowed: reading.declined ? false : allowed };
+}
+
+function endsWithName(prefixed: string, name: string): boolean {
+  return prefixed === name || (prefixed.endsWith(name) && /[_\-.:/]/.test(prefixed.at(-name.length - 1)!));
+}
+
+function isSameCall(
+  { reading: outer, known }: Execution,
+  { reading: inner, known: { span } }: Execution,
+): boolean {
+  if (outer.name === undefined || inner.name === undefined) return true;
+  if (outer.name !== inner.name) {
+    return (inner.mcp === true || outer.name.startsWith("mcp__")) && endsWithName(outer.name, inner.name);
+  }
+  // One instrumentation that records a tool inside itself, with another id or arguments, saw recursion.
+  if (span.name !== known.span.name) return true;
+  if (outer.callId && inner.callId) return outer.callId === inner.callId;
+  return (
+    outer.args === undefined ||
+    inner.args === undefined ||
+    canonicalJson(outer.args) === canonicalJson(inner.args)
+  );
+}
+
+/** Like spans side by side under one wrapper are retries, and each ran. Unlike ones tell of the same attempt. */
+function attemptsAmong(repeats: Execution[]): Execution[] {
+  if (repeats.length <= 1) return repeats;
+  const bySpanName = new Map<string, Execution[]>();
+  for (const repeat of repeats) addTo(bySpanName, repeat.known.span.name, repeat);
+  return [...bySpanName.values()].reduce((most, like) => (like.length > most.length ? like : most));
+}
+
+function wrapped(inner: Execution, outer: Execution, attempts: number): Execution {
+  const alone = attempts === 1;
+  // With retries, the wrapper's outcome is only the last attempt's.
+  const failedTry = !alone && inner.reading.failed;
+  const reading = filledFrom(
+    {
+      ...outer.reading,
+      name: inner.reading.name,
+      failed: alone && outer.reading.failed,
+      result: failedTry ? undefined : outer.reading.result,
+    },
+    inner.reading,
+  );
+  reading.name ??= outer.reading.name;
+  return {
+    // The wrapper shares a clock with the other calls, but it also spans the wait for an approval.
+    known: alone && !isGuardedExecution(inner.known.span) ? outer.known : inner.known,
+    reading,
+    offeredAs: outer.offeredAs ?? inner.offeredAs,
+    allowed: inner.allowed ?? outer.allowed,
+  };
+}
