@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import type { TestFlags } from "../../testing/run-tests.ts";
+import { grade, repeatable, reporterOption } from "../grading.ts";
+
+export function register(program: Command): void {
+  program
+    .command("test")
+    .description("run scenarios against an agent, and grade what its trace shows it did")
+    .argument("[paths...]", "scenario files or folders (default: scenarios/)")
+    .option("--agent-url <url>", "POST each input to this address")
+    .option("--agent-command <command>", "run this command for each input")
+    .option("--rules <file>", "rules that apply to every scenario")
+    .addOption(repeatable("--filter <text>", "only scenarios whose name contains this; may be repeated"))
+    .addOption(repeatable("--tag <tag>", "only scenarios with this tag; may be repeated"))
+    .option("--repeat <count>", "attempts for each scenario, all of which must pass")
+    .option("--concurrency <count>", "agent calls at once (default: 4)")
+    .option("--timeout <seconds>", "wait this long for the reply, and again for the trace (default: 60)")
+    .option("--settle <seconds>", "wait this long for more spans once a trace is complete")
+    .option("--otlp-port <port>", "receive spans here (default: 4318; any free port for a command)")
+    .option("--otlp-grpc-port <port>", "also receive gRPC here (default: 4317, beside 4318)")
+    .option("--no-judge", "skip judge checks")
+    .addOption(reporterOption())
+    .option("--config <file>", "the settings (default: spanwarden.yaml)")
+    .action(async (paths: string[], flags: TestFlags) => {
+      const { runTests } = await import("../../testing/run-tests.ts");
+      await grade((interrupt) => runTests(paths, flags, interrupt));
+    });
+}

@@ -1,0 +1,210 @@
+import { randomUUID } from "node:crypto";
+import { type Finding, verdictOf } from "../rules/finding.ts";
+import { gradeRun } from "../rules/grade.ts";
+import type { Run } from "../run/run.ts";
+import { resultText } from "../run/values.ts";
+import { runFromSpans } from "../traces/run-from-spans.ts";
+import type { Agent, Reply } from "./agents/agent.ts";
+import { gradeOutput } from "./grade-output.ts";
+import type { Judge } from "./judge.ts";
+import { outlineOf } from "./outline.ts";
+import { type Doubt, inconclusive, type Outcome } from "./result.ts";
+import type { Scenario } from "./scenarios/load.ts";
+import { excerpt } from "./secrets.ts";
+import { examine, explainLooseCall, explainSilence, lacksTopSpan, type LooseCall } from "./spans/evidence.ts";
+import type { Inbox, Mailbox } from "./spans/inbox.ts";
+import type { SpanSource } from "./spans/span-source.ts";
+import { EXPORT_INTERVAL_MS, type Readiness, TraceWait } from "./spans/trace-wait.ts";
+
+/** What every attempt of a suite works with. */
+export interface Harness {
+  agent: Agent;
+  inbox: Inbox;
+  source: SpanSource;
+  /** Left out under `--no-judge`. */
+  judge: Judge | undefined;
+  timeoutMs: number;
+  settleMs: number | undefined;
+}
+
+const KEPT_REPLY_LENGTH = 10_000;
+/** For spans that were on their way when the agent failed. */
+const IN_FLIGHT_MS = 200;
+
+const INTERRUPTED: Doubt = { cause: "Interrupted before this scenario had finished.", cure: "Run it again." };
+const SHARED_TRACE: Doubt = {
+  cause: "The agent gave one trace id to several attempts, so their spans cannot be told apart.",
+  cure: "Have it start a new trace for each request, or continue the one in traceparent.",
+};
+const ONLY_SKIPPED: Doubt = {
+  cause: "Nothing was checked: this scenario has only judge checks, and they were skipped.",
+  cure: "Leave out --no-judge, or add another assertion.",
+};
+
+const randomHex = (): string => randomUUID().replaceAll("-", "");
+
+/** One question to the agent, and all that is known so far of what it did. */
+export class Attempt {
+  readonly #scenario: Scenario;
+  readonly #harness: Harness;
+  readonly #onChange: () => void;
+  readonly #callerSpanId = randomHex().slice(16);
+  #traceId = randomHex();
+  #asking: AbortController | undefined;
+  #mailbox: Mailbox | undefined;
+  #reply: Reply | undefined;
+  #durationMs: number | undefined;
+  #outputFindings: Finding[] | undefined;
+  #wait: TraceWait | undefined;
+  #interrupted = false;
+  #built: { spanCount: number; run: Run } | undefined;
+
+  constructor(scenario: Scenario, harness: Harness, onChange: () => void) {
+    this.#scenario = scenario;
+    this.#harness = harness;
+    this.#onChange = onChange;
+  }
+
+  /** What it is waiting for; nothing once its outcome stands. */
+  get activity(): string | undefined {
+    if (this.#interrupted) return undefined;
+    if (!this.#reply) return "waiting for the reply";
+    return this.#wait?.activity ?? (this.#outputFindings ? undefined : "checking the reply");
+  }
+
+  /** Resolves with the reply. The waits for the trace and for the judge go on after that. */
+  async ask(): Promise<void> {
+    const { agent, inbox, judge, timeoutMs } = this.#harness;
+    const review = (): void => this.#wait?.review();
+    const traceparent = `00-${this.#traceId}-${this.#callerSpanId}-01`;
+    this.#mailbox = inbox.claim(this.#traceId, review);
+    const asking = (this.#asking = new AbortController());
+    const late: Doubt = {
+      cause: `The agent timed out: it gave no reply within ${timeoutMs / 1000} s.`,
+      cure: "Raise --timeout, or find out where it hangs.",
+    };
+    const timer = setTimeout(() => asking.abort(late), timeoutMs);
+    this.#onChange();
+
+    const began = performance.now();
+    const { input, rules } = this.#scenario;
+    const reply = await agent.ask({ input, traceId: this.#traceId, traceparent, signal: asking.signal });
+    clearTimeout(timer);
+    this.#asking = undefined;
+    if (this.#interrupted) return;
+    this.#durationMs = Math.round(performance.now() - began);
+    this.#reply = reply;
+    if (reply.traceId && reply.traceId !== this.#traceId) {
+      this.#traceId = reply.traceId;
+      this.#mailbox = inbox.claim(reply.traceId, review);
+    }
+    if (rules.rules.length > 0) this.#wait = this.#waitForTrace(reply);
+    void Promise.resolve(
+      reply.output === undefined ? [] : gradeOutput(this.#scenario, reply.output, judge),
+    ).then((findings) => {
+      this.#outputFindings = findings;
+      this.#onChange();
+    });
+  }
+
+  /** Ends its waits. If it had any, it cannot pass. */
+  stop(): void {
+    if (this.activity) this.#interrupted = true;
+    this.#asking?.abort(INTERRUPTED);
+    this.#wait?.stop();
+  }
+
+  outcome(looseCalls: readonly LooseCall[] = []): Outcome {
+    const { rules, outputChecks } = this.#scenario;
+    const run = this.#run();
+    const agentDoubt = this.#reply?.error ?? (this.#interrupted ? INTERRUPTED : undefined);
+    const findings = agentDoubt
+      ? [inconclusive(this.#reply?.error ? "agent" : "interrupted", agentDoubt)]
+      : [];
+    if (rules.rules.length > 0) findings.push(...this.#traceFindings(run, agentDoubt, looseCalls));
+    findings.push(...(this.#outputFindings ?? []));
+
+    const skipped = this.#harness.judge ? [] : outputChecks.filter((check) => "criterion" in check);
+    if (rules.rules.length === 0 && skipped.length === outputChecks.length) {
+      findings.push(inconclusive("judge", ONLY_SKIPPED));
+    }
+    const output = this.#reply?.output;
+    const note = this.#interrupted ? undefined : this.#wait?.note;
+    const traced = (this.#mailbox?.spans.length ?? 0) > 0;
+    return {
+      verdict: verdictOf(findings),
+      findings,
+      skipped: skipped.length > 0 ? skipped.map(({ expected }) => `judge: ${expected}`) : undefined,
+      notes: note ? [note] : undefined,
+      traceId: traced ? this.#mailbox!.spans[0]!.traceId : undefined,
+      reply: typeof output === "string" ? excerpt(output, KEPT_REPLY_LENGTH) : undefined,
+      durationMs: this.#durationMs,
+      outline: traced ? outlineOf(run, findings) : undefined,
+    };
+  }
+
+  #waitForTrace({ error, spansMayFollow, exited }: Reply): TraceWait {
+    const { source, timeoutMs, settleMs } = this.#harness;
+    let patienceMs = timeoutMs;
+    if (error) patienceMs = spansMayFollow ? EXPORT_INTERVAL_MS : IN_FLIGHT_MS;
+    else if (source.isPrivate) patienceMs = EXPORT_INTERVAL_MS;
+    const inspect = (): Readiness => {
+      const { spans } = this.#mailbox!;
+      const { gap, mayGrow } = examine(spans, this.#callerSpanId);
+      if (gap || spans.length === 0) return { complete: false };
+      const unenclosed = !exited && lacksTopSpan(this.#run(), this.#callerSpanId);
+      return { complete: true, mayGrow: unenclosed ? "no one span encloses the agent's work" : mayGrow };
+    };
+    return new TraceWait({
+      patienceMs: Math.min(patienceMs, timeoutMs),
+      settleMs,
+      inspect,
+      onChange: this.#onChange,
+    });
+  }
+
+  #traceFindings(run: Run, agentDoubt: Doubt | undefined, looseCalls: readonly LooseCall[]): Finding[] {
+    if (!this.#mailbox) return [];
+    if (this.#mailbox.listeners.length > 1) return [inconclusive("trace", SHARED_TRACE)];
+    const { rules } = this.#scenario;
+    const gradeDespite = ({ cause, cure }: Doubt): Finding[] =>
+      gradeRun(rules, { ...run, gaps: [{ missing: "spans", cause, cure }] });
+    const traceDoubt = this.#traceDoubt(this.#mailbox) ?? explainLooseCall(run, looseCalls);
+    if (!agentDoubt) return traceDoubt ? gradeDespite(traceDoubt) : gradeRun(rules, run);
+    // An agent that was cut short is not blamed for what it had yet to do, but a whole trace settles each call.
+    const whole = !traceDoubt && this.#wait !== undefined && !this.#wait.activity;
+    const proven = gradeDespite(agentDoubt).filter(({ call }) => !whole || call === undefined);
+    const atCalls = whole ? gradeRun(rules, run).filter(({ call }) => call !== undefined) : [];
+    return [...atCalls, ...proven].filter(({ verdict }) => verdict === "fail");
+  }
+
+  #traceDoubt({ spans, loss }: Mailbox): Doubt | undefined {
+    const { inbox, source } = this.#harness;
+    if (loss)
+      return {
+        cause: `Spans were lost: ${loss}.`,
+        cure: "Have the agent export valid OTLP, in smaller batches.",
+      };
+    if (spans.length === 0) return explainSilence(inbox, source.cureForSilence);
+    return examine(spans, this.#callerSpanId).gap;
+  }
+
+  /** The run as its spans tell it, between the scenario's input and the agent's reply. */
+  #run(): Run {
+    const spans = this.#mailbox?.spans ?? [];
+    if (this.#built?.spanCount === spans.length) return this.#built.run;
+    const run = runFromSpans(this.#traceId, spans);
+    const text = resultText(this.#scenario.input);
+    const first = run.steps.findIndex(
+      (step) => step.type === "user_message" && step.text.trim() === text.trim(),
+    );
+    run.steps = [{ type: "user_message", text }, ...run.steps.filter((_step, index) => index !== first)];
+    const output = this.#reply?.output;
+    if (typeof output === "string") {
+      if (run.steps.at(-1)?.type === "reply") run.steps.pop();
+      run.steps.push({ type: "reply", text: output });
+    }
+    this.#built = { spanCount: spans.length, run };
+    return run;
+  }
+}

@@ -1,0 +1,29 @@
+import type { Result } from "../result.ts";
+import type { Summary } from "../summary.ts";
+
+export interface Start {
+  command: "test" | "check";
+  /** How many scenarios will run. Recorded runs are not counted beforehand. */
+  total?: number;
+  agent?: string;
+}
+
+/** A listener to one `test` or `check`. */
+export interface Reporter {
+  onStart?(start: Start): void;
+  /** What a scenario is waiting for. */
+  onActivity?(name: string, activity: string): void;
+  /** A scenario's result as it stands. A late span may bring another. */
+  onProvisional?(result: Result): void;
+  /** The final result, once for each scenario or run, in their order. */
+  onResult?(result: Result): void;
+  onEnd?(summary: Summary): void | Promise<void>;
+}
+
+/** Where a reporter writes. */
+export interface Output {
+  write(text: string): void;
+  /** Set when a person is watching. */
+  terminal?: { columns: number; rows: number } | undefined;
+  colour: boolean;
+}

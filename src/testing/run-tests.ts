@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { Field } from "../input/field.ts";
+import { InputError } from "../input/input-error.ts";
+import { loadSettings, type Settings } from "../settings/settings.ts";
+import { testingNumbers } from "../settings/testing.ts";
+import type { Agent } from "./agents/agent.ts";
+import { chooseReporters, Report } from "./reporters/report.ts";
+import { loadScenarios } from "./scenarios/load.ts";
+import { type Selection, selectScenarios } from "./scenarios/select.ts";
+import { loadSharedRules } from "./shared-rules.ts";
+import { Inbox } from "./spans/inbox.ts";
+import { openReceiverSource } from "./spans/receiver-source.ts";
+import type { SpanSource } from "./spans/span-source.ts";
+import { runSuite } from "./suite.ts";
+import type { Summary } from "./summary.ts";
+
+const DEFAULT_FOLDER = "scenarios";
+const DEFAULT_CONCURRENCY = 4;
+const DEFAULT_TIMEOUT_SECONDS = 60;
+
+/** The flags of `spanwarden test`, as they were typed. */
+export interface TestFlags extends Selection {
+  config?: string;
+  agentUrl?: string;
+  agentCommand?: string;
+  rules?: string;
+  otlpPort?: string;
+  otlpGrpcPort?: string;
+  concurrency?: string;
+  timeout?: string;
+  settle?: string;
+  repeat?: string;
+  judge: boolean;
+  reporter?: string[];
+}
+
+type Target = { url: string } | { command: string; cwd: string };
+
+export async function runTests(paths: string[], flags: TestFlags, interrupt: AbortSignal): Promise<Summary> {
+  const settings = loadSettings(flags.config);
+  const numberOf = (key: keyof typeof testingNumbers, typed: string | undefined): number | undefined => {
+    const locate = (): { file: string } => ({ file: `--${key.replaceAll("_", "-")}` });
+    return new Field(typed, { problems: [], locate }).parseOrThrow(testingNumbers[key]) ?? settings[key];
+  };
+  const concurrency = numberOf("concurrency", flags.concurrency) ?? DEFAULT_CONCURRENCY;
+  const timeoutMs = (numberOf("timeout", flags.timeout) ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
+  const settle = numberOf("settle", flags.settle);
+  const repeat = numberOf("repeat", flags.repeat);
+  const otlpPort = numberOf("otlp_port", flags.otlpPort);
+  const otlpGrpcPort = numberOf("otlp_grpc_port", flags.otlpGrpcPort);
+  const reporters = chooseReporters(flags.reporter, [...paths, flags.rules, flags.config]);
+  const all = await loadScenarios(scenarioPaths(paths, settings), loadSharedRules(flags.rules, settings));
+  const scenarios = selectScenarios(all, flags);
+  const target = targetOf(flags, settings);
+  const judged =
+    flags.judge && scenarios.some(({ outputChecks }) => outputChecks.some((c) => "criterion" in c));
+  const judge = judged ? (await import("./judge.ts")).createJudge(settings) : undefined;
+
+  const inbox = new Inbox();
+  const source = await openReceiverSource(inbox, {
+    otlpPort,
+    otlpGrpcPort,
+    startsAgent: "command" in target,
+    needed: scenarios.some(({ rules }) => rules.rules.length > 0),
+  });
+  let agent: Agent;
+  let report: Report;
+  try {
+    agent = await createAgent(target, settings, source);
+    report = await Report.open(reporters, { command: "test", total: scenarios.length, agent: agent.label });
+  } catch (error) {
+    await source.close();
+    throw error;
+  }
+  const settleMs = settle === undefined ? undefined : settle * 1000;
+  const harness = { agent, inbox, source, judge, timeoutMs, settleMs };
+  await runSuite(scenarios, harness, report, { concurrency, repeat, interrupt });
+  return report.end(interrupt.aborted);
+}
+
+function scenarioPaths(given: string[], { scenarios, resolvePath }: Settings): string[] {
+  if (given.length > 0) return given;
+  if (scenarios !== undefined) return [scenarios].flat().map(resolvePath);
+  const folder = resolvePath(DEFAULT_FOLDER);
+  if (existsSync(folder)) return [folder];
+  throw new InputError(
+    `There is nothing to run. Name scenario files or folders, put them in ${folder}/, or run "spanwarden init".`,
+  );
+}
+
+function targetOf({ agentUrl, agentCommand }: TestFlags, { agent, resolvePath }: Settings): Target {
+  const flagged = agentUrl !== undefined || agentCommand !== undefined;
+  const { url, command } = flagged ? { url: agentUrl, command: agentCommand } : (agent ?? {});
+  if (url && command) throw new InputError("Give the agent's URL or its command, not both.");
+  if (url) return { url };
+  if (command?.trim()) return { command, cwd: flagged ? "." : resolvePath(".") };
+  throw new InputError(
+    'Name the agent: give --agent-url or --agent-command, or set "agent" in the settings.',
+  );
+}
+
+async function createAgent(target: Target, { agent = {} }: Settings, source: SpanSource): Promise<Agent> {
+  if ("url" in target) return (await import("./agents/http-agent.ts")).createHttpAgent(target.url, agent);
+  const { createCommandAgent } = await import("./agents/command-agent.ts");
+  return createCommandAgent(target.command, { cwd: target.cwd, settings: agent, source });
+}
