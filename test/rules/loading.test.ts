@@ -93,7 +93,7 @@ test("no text makes the loader throw anything but an input error", () => {
     ..."rules tools let now require when tool after max_tool_repeats tool_called args calls seen( ) [ ] { } ' \" ! & * ? . 1 null".split(
       " ",
     ),
-    ...[": ", "\n", "\n  ", "\n  - ", "\n    ", " ", ", "],
+    ...": |\n|\n  |\n  - |\n    | |, ".split("|"),
   );
   const text = fc.tuple(
     fc.constantFrom("", "rules:\n  - ", "let:\n  x: "),

@@ -115,12 +115,8 @@ rules:
   - require: seen(args.id) == calls.exists(c, c.ok && (c.result.id == args.id || c.result.v == args.id))`;
   const runs = fc.array(fc.array(call, { minLength: 1, maxLength: 3 }), { maxLength: 12 });
   fc.assert(
-    fc.property(
-      runs,
-      (run) =>
-        void expect(
-          brief(grade(rules, ["hello", ...(JSON.parse(JSON.stringify(run)) as Happening[])])),
-        ).toEqual([]),
+    fc.property(runs, (run) =>
+      expect(brief(grade(rules, ["hello", ...(JSON.parse(JSON.stringify(run)) as Happening[])]))).toEqual([]),
     ),
     { seed: 2 },
   );
