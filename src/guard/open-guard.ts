@@ -21,6 +21,8 @@ export interface GuardOptions {
   rules?: string | object | undefined;
   /** The folder of the store. The default is `.spanwarden`. */
   data?: string | undefined;
+  /** A postgres:// address, in place of the embedded store. The default is `SPANWARDEN_STORE`. */
+  store?: string | undefined;
   /** The most that a run may spend without an approval, whatever its plan says. */
   maxBudget?: number | undefined;
   thresholds?: Partial<Thresholds> | undefined;
@@ -39,6 +41,7 @@ export function resolveSettings(options: GuardOptions): ResolvedSettings {
   const written = settings.guard ?? {};
   const given = Object.entries({
     data: options.data ?? settings.resolvePath(written.data ?? DEFAULT_DATA),
+    store: options.store ?? (process.env.SPANWARDEN_STORE || undefined),
     max_budget: options.maxBudget,
     thresholds: options.thresholds && { ...written.thresholds, ...options.thresholds },
     shadow: options.shadow,
@@ -71,7 +74,6 @@ function thresholdsOf({ thresholds }: GuardSettings): Thresholds {
 
 export async function openGuard(options: GuardOptions, settings = resolveSettings(options)): Promise<Guard> {
   const {
-    data,
     max_budget: maxBudget,
     shadow,
     approval_timeout: timeout,
@@ -85,7 +87,7 @@ export async function openGuard(options: GuardOptions, settings = resolveSetting
     shadow,
   });
   const model = openModel(settings);
-  const guard = new Guard({ policy, model, shareContent, store: await openStore({ data }) });
+  const guard = new Guard({ policy, model, shareContent, store: await openStore(settings.guard) });
   try {
     await attachTelemetry(guard, settings);
     attachWebhook(guard, settings);

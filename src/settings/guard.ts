@@ -5,6 +5,11 @@ const score = quotable(z.number().gt(0).max(101));
 
 export const guardSchema = z.strictObject({
   data: nameSchema.optional().describe("The folder of the store. The default is .spanwarden."),
+  store: nameSchema
+    .optional()
+    .describe(
+      "A postgres:// address, in place of the embedded store. One with a password belongs in SPANWARDEN_STORE.",
+    ),
   max_budget: amountSchema
     .optional()
     .describe("The most that any run may spend without an approval, whatever its plan says."),

@@ -8,6 +8,7 @@ export function register(program: Command): void {
     .option("--port <port>", "the port; 0 takes any free one", "4700")
     .option("--host <address>", "the address to bind", "127.0.0.1")
     .option("--data <dir>", "the folder of the store (default: .spanwarden)")
+    .option("--store <url>", "share runs between replicas: postgres://… (default: SPANWARDEN_STORE)")
     .option("--rules <file>", "the rule file")
     .option("--max-budget <amount>", "the most that any run may spend without an approval")
     .option("--approval-timeout <seconds>", "when an unanswered approval counts as rejected (default: 3600)")
