@@ -87,6 +87,7 @@ export async function ask<T>(
     if (pause === undefined || attempt === ATTEMPTS || Date.now() + pause >= deadline) {
       throw new ModelError(endpoint, outcome.reason, outcome.cure);
     }
-    await sleep(pause, undefined, { signal: question.signal });
+    // An abort cuts the pause short, and the next attempt then ends before it sends anything.
+    await sleep(pause, undefined, { signal }).catch(() => {});
   }
 }

@@ -3,7 +3,7 @@ import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { z } from "zod";
 import { ModelError } from "../llm/model-error.ts";
-import { type Model, openModel } from "../llm/model.ts";
+import { type Model, openModel, type Question } from "../llm/model.ts";
 import type { Verdict } from "../rules/finding.ts";
 import type { Settings } from "../settings/settings.ts";
 
@@ -22,6 +22,9 @@ export interface Judgement {
 export type Judge = (question: JudgeQuestion) => Promise<Judgement>;
 
 const CACHE_FOLDER = ".spanwarden/judge";
+
+/** A model that is down would otherwise cost a large suite its retries, or its timeout, at every check. */
+const MAX_FAILURES_IN_A_ROW = 8;
 
 const NO_MODEL: Judgement = {
   verdict: "inconclusive",
@@ -72,6 +75,19 @@ export function createJudge(settings: Settings): Judge {
   let model: Model | undefined;
   /** Repeats of a scenario often give the same reply at the same moment, and share one question. */
   const pending = new Map<string, Promise<Answer>>();
+  const giveUp = new AbortController();
+  let failures = 0;
+
+  async function askModel(grader: Model, question: Question): Promise<Answer> {
+    try {
+      const answer = await grader.askFor(answerSchema, { ...question, signal: giveUp.signal });
+      failures = 0;
+      return answer;
+    } catch (error) {
+      if (++failures === MAX_FAILURES_IN_A_ROW) giveUp.abort(error);
+      throw error;
+    }
+  }
 
   function ask(grader: Model, { criterion, input, reply }: JudgeQuestion): Promise<Answer> {
     const question = { instructions: instructionsFor(criterion), data: { input, reply } };
@@ -84,7 +100,7 @@ export function createJudge(settings: Settings): Judge {
       pending.get(key) ??
       readCached(file).then(async (cached) => {
         if (cached) return cached;
-        const fresh = await grader.askFor(answerSchema, question);
+        const fresh = await askModel(grader, question);
         // A read-only project still gets its verdict.
         await writeCached(file, fresh).catch(() => {});
         return fresh;
@@ -105,7 +121,8 @@ export function createJudge(settings: Settings): Judge {
   return (question) =>
     judge(question).catch((error: Error) => ({
       verdict: "inconclusive",
-      reason: error.message,
+      reason:
+        (error === giveUp.signal.reason ? "The judge gave up after repeated failures: " : "") + error.message,
       cure: error instanceof ModelError ? error.cure : "Correct the model's settings.",
     }));
 }

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { loadSettings } from "../../src/settings/settings.ts";
 import { createJudge } from "../../src/testing/judge.ts";
-import { project } from "../support/cli.ts";
+import { project, spanwarden } from "../support/cli.ts";
 import { fakeProvider, modelEnvironment } from "../support/fake-provider.ts";
 
 const question = { criterion: "Apologizes", input: "It broke", reply: "Sorry!" };
@@ -89,6 +89,16 @@ test.each([{ status: 401, body: "Bad key" }, '{"reason":"Hm.","verdict":"maybe"}
   },
 );
 
+test("stops asking a model that keeps failing, and still gives its reason", async () => {
+  const { url, requests } = await fakeProvider(() => ({ status: 401, body: "Bad key" }));
+  const judge = setUp({ SPANWARDEN_MODEL_URL: url }).newJudge();
+  const all = await Promise.all(Array.from({ length: 100 }, (_, n) => judge({ ...question, reply: `${n}` })));
+  expect(
+    all.filter(({ verdict, reason }) => verdict !== "inconclusive" || !reason.includes("Bad key")),
+  ).toEqual([]);
+  expect(requests.length).toBeLessThan(13);
+});
+
 test("racing judges leave one whole entry, and a damaged one is asked again", async () => {
   const { url, requests } = await fakeProvider(passes);
   const { newJudge, cache } = setUp({ SPANWARDEN_MODEL_URL: url });
@@ -106,4 +116,16 @@ test("gives its verdict when the cache cannot be written", async () => {
   const { url } = await fakeProvider(passes);
   const { newJudge } = setUp({ SPANWARDEN_MODEL_URL: url }, { ".spanwarden": "a file" });
   expect(await newJudge()(question)).toEqual(PASS);
+});
+
+test.each([
+  [passes(), 0, "1 passed"],
+  ['{"reason":"It is rude.","verdict":"fail"}', 1, "It is rude."],
+  [{ status: 401, body: "Unknown key made-up-key" }, 3, "Unknown key [key]"],
+])("spanwarden test, when the model answers %j, exits %i", async (reply, code, printed) => {
+  const { url } = await fakeProvider(() => reply);
+  const cwd = project({ "s.yaml": "{ scenario: a, input: hi, assertions: { output: [judge: Is polite] } }" });
+  const env = { SPANWARDEN_MODEL_URL: url, SPANWARDEN_MODEL_KEY: "made-up-key" };
+  const result = await spanwarden(["test", "s.yaml", "--agent-command", "echo Hello"], { cwd, env });
+  expect(result).toMatchObject({ code, stdout: expect.stringContaining(printed) });
 });
