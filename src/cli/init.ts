@@ -19,7 +19,7 @@ function editorSchemas(): [name: string, content: string][] {
   };
   return Object.entries(schemas).map(([name, schema]) => [
     `spanwarden-schemas/${name}.json`,
-    `${JSON.stringify(z.toJSONSchema(schema, { io: "input", target: "draft-7" }), null, 2)}\n`,
+    `${JSON.stringify(z.toJSONSchema(schema, { io: "input", target: "draft-7", reused: "ref" }), null, 2)}\n`,
   ]);
 }
 
