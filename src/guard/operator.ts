@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Entry, RunQuery, RunRow, Store } from "../store/store.ts";
 import { type Restored, restored, type ResultAnswer } from "./answers.ts";
 import type { JournalEntry } from "./events.ts";
@@ -9,12 +10,21 @@ import { parseRequest } from "./requests.ts";
 import { answerApproval } from "./steps/approvals.ts";
 import { stopByOperator } from "./steps/ending.ts";
 import { recordOutcome } from "./steps/outcomes.ts";
-import { rollBackByOperator } from "./steps/recovery.ts";
+import { operatorTarget, rollBackByOperator } from "./steps/recovery.ts";
 import { type RunSummary, runSummary } from "./views.ts";
-import { type ApprovalView, approvalView, type UnsettledView, unsettledViews } from "./waiting.ts";
+import {
+  type ApprovalView,
+  approvalView,
+  type RollbackEffects,
+  rollbackEffects,
+  type UnsettledView,
+  unsettledViews,
+} from "./waiting.ts";
 
 const DEFAULT_PAGE = 100;
 const WAITING_PAGE = 500;
+
+export const previewQuery = requests.rollbackRequest.pick({ checkpoint: true });
 
 export interface PlacedEntry extends JournalEntry, Omit<Entry, "body"> {}
 
@@ -65,6 +75,12 @@ export class Operator {
     });
   }
 
+  /** What a rollback to this checkpoint would take back, and what it would leave. */
+  previewRollback(runId: string, query: unknown): Promise<RollbackEffects> {
+    const { checkpoint } = parseRequest(previewQuery, query);
+    return this.#journal.run(runId, ({ state }) => rollbackEffects(state, operatorTarget(state, checkpoint)));
+  }
+
   async stop(runId: string, body: unknown): Promise<RunSummary> {
     const signature = parseRequest(requests.stopRequest, body);
     return this.#journal.run(runId, (draft) => {
@@ -81,6 +97,8 @@ export class Operator {
         inbox.approvals.push(...state.pendingApprovals.map((approval) => approvalView(state, approval)));
         inbox.unsettled.push(...unsettledViews(state));
       });
+      // However long the queue is, agents' calls get their turn.
+      await nextTurn();
     }
     inbox.approvals.sort((a, b) => a.askedAt - b.askedAt);
     inbox.unsettled.sort((a, b) => a.since - b.since);

@@ -1,4 +1,5 @@
 // A run as people and dashboards see it. Times are milliseconds since 1970.
+import { show } from "../rules/expression/values.ts";
 import type { Finding } from "../rules/finding.ts";
 import type { Plan } from "../rules/plan.ts";
 import { shorten } from "../run/values.ts";
@@ -47,6 +48,8 @@ export interface DecisionView extends Pick<
   | "shadow"
 > {
   at: number;
+  /** The start of the arguments. The journal has them whole. */
+  argsText: string | null;
   /** What has become of the call since. */
   outcome: CallOutcome;
   approval?: { id: string } & Approval["settled"];
@@ -110,7 +113,7 @@ function decisionView(state: RunState, { at, decided }: RunState["decisions"][nu
     id: request.approvalId,
     ...state.approvals.get(request.approvalId)!.settled!,
   };
-  const outcome = outcomeOf(state, state.calls.get(callId)!);
+  const call = state.calls.get(callId)!;
   return {
     at,
     callId,
@@ -123,7 +126,8 @@ function decisionView(state: RunState, { at, decided }: RunState["decisions"][nu
     price,
     effect,
     shadow,
-    outcome,
+    argsText: call.args === undefined ? null : show(call.args),
+    outcome: outcomeOf(state, call),
     ...(approval && { approval }),
   };
 }

@@ -4,7 +4,7 @@ import type { Plan, PlanStep } from "../rules/plan.ts";
 import type { Effect } from "../rules/tools.ts";
 import { resultText } from "../run/values.ts";
 import { progressOf } from "./policy.ts";
-import type { Approval, GuardedCall } from "./records.ts";
+import type { Approval, Checkpoint, GuardedCall } from "./records.ts";
 import type { RunState } from "./run-state.ts";
 import { MAX_RECOVERIES_IN_A_ROW } from "./steps/recovery.ts";
 import { callsUndoneBy, rollbackTarget } from "./steps/rollback-target.ts";
@@ -24,6 +24,15 @@ interface Asked extends InRun {
   expiresAt: number;
 }
 
+export interface RollbackEffects {
+  /** Calls that would be taken back, with the tool that undoes each where there is one. */
+  undoes: { callId: string; tool: string; effect: Effect; undoTool: string | null }[];
+  /** Irreversible calls, which stay. */
+  keeps: { callId: string; tool: string; price: number | null; unknown: boolean }[];
+  /** How many more there are than each list holds. */
+  unlisted: { undoes: number; keeps: number };
+}
+
 export interface CallApprovalView extends Asked {
   kind: "call";
   callId: string;
@@ -38,13 +47,9 @@ export interface CallApprovalView extends Asked {
   score: number;
   findings: Finding[];
   explanation: string;
-  ifRejected: {
+  ifRejected: RollbackEffects & {
     /** It would be the fourth recovery in a row. */
     stopsRun: boolean;
-    /** Calls that would be taken back, with the tool that undoes each where there is one. */
-    undoes: { callId: string; tool: string; undoTool: string | null }[];
-    /** Irreversible calls, which stay. */
-    keeps: { callId: string; tool: string; price: number | null; unknown: boolean }[];
   };
 }
 
@@ -80,22 +85,31 @@ function inRun(state: RunState): InRun {
   };
 }
 
-function rejectionOf(state: RunState, offender: GuardedCall): CallApprovalView["ifRejected"] {
-  const stopsRun = state.recoveriesInARow >= MAX_RECOVERIES_IN_A_ROW;
-  const undone = stopsRun ? [] : callsUndoneBy(state, rollbackTarget(state, offender));
-  const standing = state.irreversible.filter((call) => call.barrier).slice(-MOST_LISTED);
+/** With no target the run stops where it is, and nothing is taken back. */
+export function rollbackEffects(state: RunState, target: Checkpoint | undefined): RollbackEffects {
+  const undone = target ? callsUndoneBy(state, target) : [];
+  const standing = state.irreversible.filter((call) => call.barrier);
+  const beyondList = (calls: unknown[]): number => Math.max(0, calls.length - MOST_LISTED);
   return {
-    stopsRun,
-    undoes: undone
-      .slice(0, MOST_LISTED)
-      .map(({ callId, tool, ended }) => ({ callId, tool, undoTool: ended?.undo?.tool ?? null })),
-    keeps: standing.map(({ callId, tool, decided, ended }) => ({
+    undoes: undone.slice(0, MOST_LISTED).map(({ callId, tool, decided, ended }) => ({
+      callId,
+      tool,
+      effect: decided.effect,
+      undoTool: ended?.undo?.tool ?? null,
+    })),
+    keeps: standing.slice(-MOST_LISTED).map(({ callId, tool, decided, ended }) => ({
       callId,
       tool,
       price: decided.price ?? null,
       unknown: !ended,
     })),
+    unlisted: { undoes: beyondList(undone), keeps: beyondList(standing) },
   };
+}
+
+function rejectionOf(state: RunState, offender: GuardedCall): CallApprovalView["ifRejected"] {
+  const stopsRun = state.recoveriesInARow >= MAX_RECOVERIES_IN_A_ROW;
+  return { stopsRun, ...rollbackEffects(state, stopsRun ? undefined : rollbackTarget(state, offender)) };
 }
 
 export function approvalView(

@@ -81,6 +81,8 @@ export const ANSWERS = {
   }),
   finish: z.object({ findings, status: z.enum(["completed", "stopped"]), stepsLeft: ids, unknown: ids }),
   restored,
+  effects: z.looseObject({ undoes: objects, keeps: objects }),
+  setup: z.looseObject({ version: z.string(), now: time, shadow: z.boolean() }),
   summary,
   run: z.looseObject({
     ...summary.shape,

@@ -1,4 +1,5 @@
 import type { Guard } from "../guard/guard.ts";
+import { previewQuery } from "../guard/operator.ts";
 import * as requests from "../guard/requests.ts";
 import { parseRequest } from "../guard/requests.ts";
 import { isRecord } from "../run/values.ts";
@@ -121,6 +122,14 @@ function operatorRoutes({ operator }: Guard): Omit<Route, "access">[] {
       body: requests.settleRequest,
       answer: ANSWERS.result,
       handle: ({ params, body }) => operator.settle(params.id, params.callId, body),
+    },
+    {
+      method: "GET",
+      path: "/v1/runs/:id/rollback",
+      summary: "Show what a rollback would take back",
+      query: previewQuery,
+      answer: ANSWERS.effects,
+      handle: ({ params, query }) => operator.previewRollback(params.id, query),
     },
     {
       method: "POST",

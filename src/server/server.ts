@@ -7,6 +7,7 @@ import { MAX_ID_LENGTH, MAX_REQUEST_BYTES, parseRequest } from "../guard/request
 import { InputError } from "../input/input-error.ts";
 import { messageOf } from "../run/values.ts";
 import { type Access, siteCheck, tokenCheck } from "./access.ts";
+import { dashboardRoutes, type Scene, servePage } from "./dashboard.ts";
 import { feed, liveQuery } from "./live.ts";
 import { openApiDocument } from "./openapi.ts";
 import type { Asked, Route } from "./route.ts";
@@ -24,6 +25,8 @@ export interface ServerOptions {
   port: number;
   publicUrl?: string | undefined;
   extraRoutes?: readonly Route[] | undefined;
+  /** Scenes that the page may start. Only the demo has any. */
+  scenes?: readonly Scene[] | undefined;
 }
 
 export interface Server {
@@ -81,6 +84,7 @@ async function createApp({
   host,
   publicUrl,
   extraRoutes = [],
+  scenes = [],
 }: ServerOptions): Promise<FastifyInstance> {
   const app = Fastify({
     bodyLimit: MAX_REQUEST_BYTES,
@@ -104,8 +108,9 @@ async function createApp({
     done();
   });
 
-  const routes = [...guardRoutes(guard), ...extraRoutes];
+  const routes = [...guardRoutes(guard), ...dashboardRoutes(guard, scenes), ...extraRoutes];
   for (const route of routes) addRoute(app, route);
+  await servePage(app);
   app.get("/openapi.json", async () => openApiDocument(routes));
   app.get("/v1/live", { websocket: true, config: { access: "operator" } }, async (socket, { query }) => {
     try {

@@ -1,6 +1,7 @@
 import { GuardError } from "../guard-error.ts";
 import type { Checkpoint, GuardedCall } from "../records.ts";
 import type { RollbackRequest, Signature } from "../requests.ts";
+import type { RunState } from "../run-state.ts";
 import { type Draft, requireLive } from "./draft.ts";
 import { callsUndoneBy, earliestReachable, lastBarrier, rollbackTarget } from "./rollback-target.ts";
 
@@ -42,9 +43,8 @@ export function recoverFrom(draft: Draft, offender: GuardedCall): void {
   }
 }
 
-export function rollBackByOperator(draft: Draft, { checkpoint, ...operator }: RollbackRequest): void {
-  requireLive(draft);
-  const { state } = draft;
+/** The checkpoint that an operator points at, if the run may go back to it. */
+export function operatorTarget(state: RunState, checkpoint: number | undefined): Checkpoint {
   if (state.pendingApprovals.some(({ subject }) => "proposal" in subject && !state.plan)) {
     throw new GuardError("conflict", "The run has not begun: its plan is waiting for approval.");
   }
@@ -60,5 +60,10 @@ export function rollBackByOperator(draft: Draft, { checkpoint, ...operator }: Ro
       `A rollback cannot cross ${blocker.tool} (call "${blocker.callId}"): it is irreversible and ${outcome}.`,
     );
   }
-  rollBackTo(draft, target, { operator });
+  return target;
+}
+
+export function rollBackByOperator(draft: Draft, { checkpoint, ...operator }: RollbackRequest): void {
+  requireLive(draft);
+  rollBackTo(draft, operatorTarget(draft.state, checkpoint), { operator });
 }

@@ -1,0 +1,49 @@
+import type { ReactNode } from "react";
+import { operatorName } from "../data/api.ts";
+import { useCell } from "../data/cell.ts";
+import { setup } from "../data/live.ts";
+import type { Resource } from "../data/use-resource.ts";
+import { Empty, Heading, Loaded } from "../parts/layout.tsx";
+import { DemoButtons } from "../runs/demo-buttons.tsx";
+import { RecentRuns } from "../runs/recent-runs.tsx";
+import { Queue } from "./queue.tsx";
+import type { Waiting } from "./waiting.ts";
+
+export function ApprovalsPage({ waiting }: { waiting: Resource<Waiting[]> }): ReactNode {
+  const name = useCell(operatorName);
+  const empty = (
+    <div className="panel py-8">
+      <Empty title="Nothing needs you">
+        {useCell(setup)?.shadow
+          ? "This guard is in shadow mode: it records what it would do, and pauses nothing."
+          : "Paused calls, plans to review and unknown outcomes appear here as they happen."}
+      </Empty>
+    </div>
+  );
+  return (
+    <>
+      <Heading title="Approvals">
+        <DemoButtons />
+      </Heading>
+      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,1fr)_21rem]">
+        <div>
+          <Loaded from={waiting}>{(items) => <Queue waiting={items} empty={empty} />}</Loaded>
+        </div>
+        <div className="grid grid-cols-1 gap-4">
+          <RecentRuns />
+          <label className="label flex items-center gap-3">
+            Sign my decisions as
+            <input
+              className="field flex-1 font-normal text-ink"
+              placeholder="Your name"
+              autoComplete="name"
+              maxLength={200}
+              value={name}
+              onChange={(event) => operatorName.set(event.target.value)}
+            />
+          </label>
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+import type { ReactNode } from "react";
+import type { Finding } from "../../../src/rules/finding.ts";
+import { Mark } from "./badge.tsx";
+import { Name, Pairs } from "./code.tsx";
+import { visible } from "./format.ts";
+import { useMore } from "./use-more.tsx";
+
+interface FindingsProps {
+  findings: readonly Finding[];
+  /** Shown beside a finding's rule. */
+  beside?: (finding: Finding, index: number) => ReactNode;
+}
+
+export function Findings({ findings, beside }: FindingsProps): ReactNode {
+  const [shown, more] = useMore(findings, 10);
+  return (
+    <>
+      <ul className="space-y-2.5">
+        {shown.map((finding, index) => {
+          const { rule, verdict, message, expected, actual, cure, place } = finding;
+          return (
+            <li key={index} className="grid grid-cols-[auto_minmax(0,1fr)] items-center gap-x-2">
+              <Mark state={verdict} label={verdict} />
+              <div className="flex flex-wrap items-baseline gap-x-3 *:min-w-0">
+                <Name>{rule}</Name>
+                {place && (
+                  <code className="text-dim">{[place.file, place.line].filter(Boolean).join(":")}</code>
+                )}
+                {beside?.(finding, index)}
+              </div>
+              <div className="col-start-2">
+                <p className="whitespace-pre-wrap">{visible(message)}</p>
+                <Pairs
+                  pairs={{
+                    Expected: expected && visible(expected),
+                    Actual: actual && visible(actual),
+                    "To fix": cure,
+                  }}
+                />
+              </div>
+            </li>
+          );
+        })}
+      </ul>
+      {more}
+    </>
+  );
+}
