@@ -10,7 +10,7 @@ function raised(name: string, before: number | undefined, after: number | undefi
   ];
 }
 
-function stepWidenings(before: PlanStep, after: PlanStep): string[] {
+function looserLimits(before: PlanStep, after: PlanStep): string[] {
   const [was, is] = [before.constraints ?? {}, after.constraints ?? {}];
   const targets =
     before.expectedTargets &&
@@ -20,11 +20,37 @@ function stepWidenings(before: PlanStep, after: PlanStep): string[] {
   return [
     ...raised("the price limit", was.maxPrice, is.maxPrice),
     ...(targets?.length ? [`the targets gain: ${targets.join(", ")}`] : []),
-    ...(was.irreversible && !is.irreversible ? ["it is no longer marked irreversible"] : []),
     ...(was.require !== undefined && was.require !== is.require
       ? [`the requirement "${was.require}" is changed or removed`]
       : []),
-  ].map((change) => `Step "${after.id}": ${change}.`);
+  ];
+}
+
+/** The same for two plans whose steps differ in nothing but their limits and words. */
+function outline(steps: readonly OrderedStep[]): string {
+  return JSON.stringify(
+    steps.map(({ id, expectedTool, order }, at) => [id, expectedTool, order === steps[at - 1]?.order]),
+  );
+}
+
+/** For each tool, one old step for each different set of limits. */
+function limitsByTool(steps: readonly OrderedStep[]): Map<string, Map<string, OrderedStep>> {
+  const byTool = new Map<string, Map<string, OrderedStep>>();
+  for (const step of steps) {
+    const key = JSON.stringify([step.constraints?.maxPrice, step.constraints?.require, step.expectedTargets]);
+    byTool.set(step.expectedTool, (byTool.get(step.expectedTool) ?? new Map()).set(key, step));
+  }
+  return byTool;
+}
+
+/** Which of a tool's steps a call counts as depends on the outline, so a new outline may swap their limits. */
+function standIn(step: OrderedStep, olds: Iterable<OrderedStep>): string[] {
+  for (const old of olds) {
+    const changes = looserLimits(old, step);
+    if (changes.length > 0)
+      return [`Step "${step.id}" may stand in for step "${old.id}": ${changes.join("; ")}.`];
+  }
+  return [];
 }
 
 /** Old steps that had to come before a step which is still in the plan, and no longer have to. */
@@ -51,31 +77,32 @@ function droppedPrerequisites(
 
 /** One sentence for each way in which `after` goes beyond `before`. */
 export function widenings(before: Plan, after: Plan, isIrreversible: (tool: string) => boolean): string[] {
-  const oldSteps = progressOf(before).steps;
-  const oldById = new Map(oldSteps.map((step) => [step.id, step]));
-  const kept = new Map<string, OrderedStep>();
+  const [was, is] = [progressOf(before), progressOf(after)];
   const found = raised("The budget", before.maxBudget, after.maxBudget).map((change) => `${change}.`);
   if (before.currency !== after.currency)
     found.push(`The currency changes from ${before.currency ?? "none"} to ${after.currency ?? "none"}.`);
-
-  const added: OrderedStep[] = [];
-  for (const step of progressOf(after).steps) {
-    const old = oldById.get(step.id);
-    if (old?.expectedTool !== step.expectedTool) {
-      added.push(step);
-      continue;
-    }
-    kept.set(step.id, step);
-    found.push(...stepWidenings(old, step));
-  }
-  for (const step of added) {
-    // Calling a harmless tool once more is nothing new, if it comes no earlier and under the same limits.
-    const model = [...kept.values()].find(
-      (other) => other.expectedTool === step.expectedTool && other.order <= step.order,
+  for (const tool of is.tools.filter((name) => was.isIrreversible(name) && !is.isIrreversible(name)))
+    found.push(
+      `${tool} is no longer irreversible, so it could be repeated and would not count toward the budget.`,
     );
-    if (model && !isIrreversible(step.expectedTool))
-      found.push(...stepWidenings(oldById.get(model.id)!, step));
-    else found.push(`Step "${step.id}" is new, and calls ${step.expectedTool}.`);
+
+  const oldById = new Map(was.steps.map((step) => [step.id, step]));
+  const oldLimits = outline(was.steps) === outline(is.steps) ? undefined : limitsByTool(was.steps);
+  const kept = new Map<string, OrderedStep>();
+  const toolsSoFar = new Set<string>();
+  for (const step of is.steps) {
+    const { id, expectedTool: tool } = step;
+    const old = oldById.get(id);
+    let changes: string[] = [];
+    if (old?.expectedTool === tool) {
+      kept.set(id, step);
+      toolsSoFar.add(tool);
+      changes = looserLimits(old, step).map((change) => `Step "${id}": ${change}.`);
+    } else if (!toolsSoFar.has(tool) || isIrreversible(tool)) {
+      // Calling a harmless tool once more is nothing new, if it comes no earlier and under the same limits.
+      changes = [`Step "${id}" is new, and calls ${tool}.`];
+    }
+    found.push(...(changes.length > 0 ? changes : standIn(step, oldLimits?.get(tool)?.values() ?? [])));
   }
-  return [...found, ...droppedPrerequisites(oldSteps, kept)];
+  return [...found, ...droppedPrerequisites(was.steps, kept)];
 }
