@@ -11,7 +11,7 @@ const TRACE_MODELS = "instrument the model's client, or wrap each request in a s
 
 /** The calls that ran, or may have, with no span to show it. `inferences` are in the order they began. */
 export function gapsIn(known: readonly Known[], tools: Executions, inferences: readonly Inference[]): Gap[] {
-  if (known.every(({ reading }) => reading.role === "embedding") && tools.refusedUnwrapped.length === 0) {
+  if (known.every(({ reading }) => reading.role === "embedding") && tools.unwrapped.length === 0) {
     const cause =
       "no span is a model call, a tool call or an agent, so nothing shows that the agent is instrumented";
     return [
@@ -48,8 +48,18 @@ function untracedTools(
   const needsSpan = ({ name = "" }: ToolMention): boolean =>
     !(handedOff && name.startsWith("transfer_to_")) && !/^final_result(?:_|$)/.test(name);
 
-  if (tools.executions.length + tools.refusedUnwrapped.length === 0) {
-    const requests = inferences.flatMap((inference) => inference.requests).filter(needsSpan);
+  const traced = new Set(tools.executions.map(({ reading }) => reading.name));
+  const allowed = tools.unwrapped.flatMap(({ tool, allowed }) =>
+    allowed && !traced.has(tool) ? [{ id: undefined, name: tool }] : [],
+  );
+
+  if (tools.executions.length === 0) {
+    const refused = refusalsIn(tools);
+    const requests = inferences
+      .flatMap((inference) => inference.requests)
+      .filter((request) => needsSpan(request) && !refused.take(request.name))
+      .concat(allowed);
+
     const unseen =
       inferences.some(
         ({ askedForTools, requests }) => askedForTools && requests.length === 0 && !handedOff,
@@ -64,13 +74,15 @@ function untracedTools(
     };
   }
 
-  const ran = answeredWithoutSpan(tools, inferences).filter(needsSpan);
+  const ran = answeredWithoutSpan(tools, inferences)
+    .filter(needsSpan)
+    .concat(allowed.filter(({ name }) => name));
   if (ran.length === 0) return undefined;
   const names = namesOf(ran);
   return {
     missing: "tools",
     ...(ran.every(({ name }) => name) && { tools: names }),
-    cause: `the model was shown a result of ${shorten(names.join(", ") || "a tool", 200)}, but no span records that call`,
+    cause: `${shorten(names.join(", ") || "a tool", 200)} ran, as a later prompt or the guard shows, but no span records that call`,
     cure: TRACE_TOOLS,
   };
 }
@@ -94,20 +106,23 @@ class Stock {
   }
 }
 
-function answeredWithoutSpan(
-  { executions, refusedUnwrapped }: Executions,
-  inferences: readonly Inference[],
-): ToolMention[] {
+function refusalsIn({ unwrapped }: Executions): Stock {
+  const refused = new Stock();
+  for (const { tool, allowed } of unwrapped) if (!allowed) refused.add(tool);
+  return refused;
+}
+
+function answeredWithoutSpan(tools: Executions, inferences: readonly Inference[]): ToolMention[] {
   const requests = inferences.flatMap((inference, turn) =>
     inference.requests.map(({ id, name }) => ({ id, name, turn })),
   );
   const askedIds = new Set(requests.map(({ id }) => id));
-  const [byId, byName] = [new Stock(), new Stock()];
-  for (const { reading, offeredAs } of executions) {
+  const [byId, byName] = [new Stock(), refusalsIn(tools)];
+  for (const { reading, offeredAs } of tools.executions) {
     if (reading.callId && askedIds.has(reading.callId)) byId.add(reading.callId);
     else byName.add(offeredAs);
   }
-  for (const name of refusedUnwrapped) byName.add(name);
+
   const spanless = requests.filter(
     ({ id, name }) => !byId.take(id) && !byName.take(name) && !byName.take(undefined),
   );

@@ -1,13 +1,36 @@
 import type { Span } from "../run/span.ts";
 import { firstFilled } from "./content/messages.ts";
-import { genAi, readGenAi } from "./dialects/genai.ts";
+import { withBeeAiCalls } from "./dialects/beeai.ts";
+import { claudeCode } from "./dialects/claude-code.ts";
+import { crewAi } from "./dialects/crewai.ts";
+import { genAiRole, readGenAi } from "./dialects/genai.ts";
+import { googleAdk } from "./dialects/google-adk.ts";
 import { guard } from "./dialects/guard.ts";
-import { handMade } from "./dialects/hand-made.ts";
+import { handMade, toolByHand } from "./dialects/hand-made.ts";
+import { langSmith } from "./dialects/langsmith.ts";
+import { mcp } from "./dialects/mcp.ts";
+import { mlflow } from "./dialects/mlflow.ts";
+import { openInference } from "./dialects/openinference.ts";
+import { openLlmetry } from "./dialects/openllmetry.ts";
+import { pydanticAi } from "./dialects/pydantic-ai.ts";
 import type { ChatReading, Dialect, Reading, ToolReading } from "./dialects/reading.ts";
-import { spanTree } from "./span-tree.ts";
+import { vercel } from "./dialects/vercel.ts";
+import { type SpanNode, spanTree } from "./span-tree.ts";
 
-/** The first that knows a span decides its role. */
-const DIALECTS: Dialect[] = [guard, genAi];
+/** The first that knows a span decides its role. The GenAI conventions and plain names come after them all. */
+const DIALECTS: Dialect[] = [
+  guard,
+  claudeCode,
+  pydanticAi,
+  mcp,
+  googleAdk,
+  vercel,
+  mlflow,
+  langSmith,
+  openLlmetry,
+  openInference,
+  crewAi,
+];
 
 /** A span that a dialect knows, in the tree of such spans. */
 export interface Known<Read extends Reading = Reading> {
@@ -43,25 +66,17 @@ export function isChat(known: Known): known is Known<ChatReading> {
 export function readSpans(spans: readonly Span[]): ReadSpans {
   const known: Known[] = [];
   const nearest = new Map<Span, Known>();
-  for (const node of spanTree(spans)) {
+  for (const node of spanTree(withBeeAiCalls(spans))) {
     const { span, parent, arrival } = node;
     const above = parent && nearest.get(parent.span);
-    let reading: Reading | undefined;
-    for (const dialect of DIALECTS) {
-      const found = dialect(node);
-      if (found) reading = reading ? filledFrom(reading, found) : found;
-    }
-    if (!reading || reading.role === "tool") {
-      const found = handMade(node);
-      if (found) reading = reading ? filledFrom(reading, found) : found;
-    }
+    const reading = readingOf(node);
     if (!reading || reading.role === "other") {
       if (above) nearest.set(span, above);
       continue;
     }
     const entry: Known = {
       span,
-      reading: filledFrom(reading, readGenAi(span, reading.role)),
+      reading,
       above,
       tool: above && (isTool(above) ? above : above.tool),
       owner: above && (isTool(above) || above.reading.role === "agent" ? above : above.owner),
@@ -74,6 +89,23 @@ export function readSpans(spans: readonly Span[]): ReadSpans {
   for (const { above, arrival } of known.toReversed())
     if (above && arrival < above.arrival) above.arrival = arrival;
   return { known, nearest };
+}
+
+function readingOf(node: SpanNode): Reading | undefined {
+  let reading: Reading | undefined;
+  for (const dialect of DIALECTS) {
+    const found = dialect(node);
+    if (found) reading = reading ? filledFrom(reading, found) : found;
+  }
+  const unclaimed = !reading;
+  const role = genAiRole(node.span);
+  // Dialects call any wrapper a chain, so a named operation knows better.
+  if (role && (!reading || (reading.role === "chain" && (role === "tool" || role === "handoff"))))
+    reading = { role };
+  reading ??= handMade(node);
+  if (!reading) return undefined;
+  filledFrom(reading, readGenAi(node.span, reading.role));
+  return reading.role === "tool" && unclaimed ? filledFrom(reading, toolByHand(node.span)) : reading;
 }
 
 /** Adds what a second account of the same call knows and the first does not. */

@@ -40,7 +40,7 @@ export function timelineOf(unordered: readonly Call[]): Moment[] {
 }
 
 function byEnd({ known: a }: Call, { known: b }: Call): number {
-  return (b.tool?.depth ?? 0) - (a.tool?.depth ?? 0) || compare(a.span.endNs, b.span.endNs);
+  return compare(a.span.endNs, b.span.endNs) || b.depth - a.depth;
 }
 
 function firstAfter(calls: Call[], index: number): number {

@@ -2,7 +2,7 @@ import type { Span } from "../run/span.ts";
 import { canonicalJson } from "../run/values.ts";
 import { decisionOn, isGuardedExecution, toolDecidedOn } from "./dialects/guard.ts";
 import type { ToolReading } from "./dialects/reading.ts";
-import { addTo } from "./lists.ts";
+import { addTo, compare } from "./lists.ts";
 import { filledFrom, isTool, type Known, type ReadSpans } from "./read-spans.ts";
 
 /** One call of a tool, however many spans wrap it. */
@@ -14,12 +14,14 @@ export interface Execution {
   offeredAs: string | undefined;
   /** `undefined` when no guard had a say. */
   allowed: boolean | undefined;
+  /** More than one span tells of it. */
+  wrapped?: boolean;
 }
 
 export interface Executions {
   executions: Execution[];
-  /** Tools that the guard refused where no span wraps the call. */
-  refusedUnwrapped: (string | undefined)[];
+  /** The guard's decisions on calls that no span wraps. */
+  unwrapped: { tool: string | undefined; allowed: boolean }[];
 }
 
 /** Passing more than this up a deep chain of wrappers would take quadratic time. */
@@ -27,7 +29,7 @@ const MAX_RETRIES = 32;
 
 export function executionsIn({ known, nearest }: ReadSpans, spans: readonly Span[]): Executions {
   const markers = new Map<Known, Span>();
-  const refusedUnwrapped: (string | undefined)[] = [];
+  const unwrapped: Executions["unwrapped"] = [];
   for (const span of spans) {
     const decision = decisionOn(span);
     if (decision === undefined) continue;
@@ -38,7 +40,7 @@ export function executionsIn({ known, nearest }: ReadSpans, spans: readonly Span
     // A sub-agent is not refused because one of its own calls was.
     if (owner && (!tool || !owner.reading.name || endsWithName(owner.reading.name, tool))) {
       if (span.startNs >= (markers.get(owner)?.startNs ?? 0n)) markers.set(owner, span);
-    } else if (decision !== "allow") refusedUnwrapped.push(tool);
+    } else unwrapped.push({ tool, allowed: decision === "allow" });
   }
 
   const executions: Execution[] = [];
@@ -58,7 +60,32 @@ export function executionsIn({ known, nearest }: ReadSpans, spans: readonly Span
       else executions.push(execution);
     }
   }
-  return { executions, refusedUnwrapped };
+  return { executions: withoutEchoes(executions), unwrapped };
+}
+
+/** The guard's clock and the agent's each round to milliseconds. */
+const CLOCK_SLACK_NS = 2_000_000n;
+
+/** The guard's span of a call may hang under the guard's own root, beside the framework's span of that call. */
+function withoutEchoes(executions: Execution[]): Execution[] {
+  const isStep = ({ known }: Execution): boolean => isGuardedExecution(known.span);
+  if (!executions.some(isStep)) return executions;
+  const latestFirst = executions.toSorted((a, b) => compare(b.known.span.startNs, a.known.span.startNs));
+  const own = new Map<string | undefined, Execution[]>();
+  for (const call of latestFirst)
+    if (!isStep(call) && call.allowed !== false) addTo(own, call.reading.name, call);
+  const echoes = new Set<Execution>();
+  for (const step of latestFirst.filter(isStep).reverse()) {
+    // A step under its framework's span has been joined with it already.
+    if (step.wrapped) continue;
+    const { startNs, endNs } = step.known.span;
+    const calls = own.get(step.reading.name) ?? [];
+    while (calls.length > 0 && calls.at(-1)!.known.span.endNs + CLOCK_SLACK_NS < startNs) calls.pop();
+    if (calls.length === 0 || calls.at(-1)!.known.span.startNs > endNs + CLOCK_SLACK_NS) continue;
+    filledFrom(calls.pop()!.reading, step.reading);
+    echoes.add(step);
+  }
+  return executions.filter((execution) => !echoes.has(execution));
 }
 
 function executionOf(known: Known<ToolReading>, lastMarker: Span | undefined): Execution {
@@ -122,5 +149,6 @@ function wrapped(inner: Execution, outer: Execution, attempts: number): Executio
     reading,
     offeredAs: outer.offeredAs ?? inner.offeredAs,
     allowed: inner.allowed ?? outer.allowed,
+    wrapped: true,
   };
 }

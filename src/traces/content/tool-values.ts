@@ -51,6 +51,14 @@ export function outcomeOf(recorded: unknown): Outcome {
 }
 
 function opened(envelope: unknown): Outcome | undefined {
+  // OpenAI Agents keeps only the content of an MCP result.
+  const blocks = [envelope].flat();
+  if (
+    blocks.length > 0 &&
+    blocks.every((block) => isRecord(block) && block.type === "text" && "annotations" in block)
+  ) {
+    return { result: blockContent(blocks) };
+  }
   if (!isRecord(envelope)) return undefined;
   const message = fieldsOf(
     envelope.lc ? envelope.kwargs : envelope.type === "tool" ? (envelope.data ?? envelope) : envelope,

@@ -3,7 +3,7 @@ import { textOf } from "../containers/fields.ts";
 import { firstFilled, type Message, messagesOf } from "../content/messages.ts";
 import { amountOf } from "../content/recorded.ts";
 import { argumentsOf, outcomeOf } from "../content/tool-values.ts";
-import type { SpanNode } from "../span-tree.ts";
+
 import { olderInput, olderOutput, toolInEvents } from "./genai-older.ts";
 import { type ChatReading, type Reading, stoppedForTools, sumOf, tokensOf } from "./reading.ts";
 
@@ -22,9 +22,8 @@ const ROLES = new Map<unknown, Reading["role"]>([
 ]);
 
 /** OpenTelemetry's GenAI conventions, as Microsoft Agent Framework, AutoGen, Strands and any-agent write them. */
-export function genAi({ span }: SpanNode): Reading | undefined {
-  const role = ROLES.get(span.attributes["gen_ai.operation.name"]);
-  return role && readGenAi(span, role);
+export function genAiRole(span: Span): Reading["role"] | undefined {
+  return ROLES.get(span.attributes["gen_ai.operation.name"]);
 }
 
 /** Every dialect borrows some GenAI names, so these are read on any span whose role is known. */

@@ -1,14 +1,19 @@
 import type { Span } from "../../run/span.ts";
 import { textOf } from "../containers/fields.ts";
 import { isTrue } from "../content/recorded.ts";
+import { argumentsOf, outcomeOf } from "../content/tool-values.ts";
 import type { SpanNode } from "../span-tree.ts";
 import type { Reading } from "./reading.ts";
 
+const NOTES = /^(?:policy\.evaluation|checkpoint\.(?:created|restored)|approval\.wait|outcome\.settled)$/;
+
 /** Spanwarden's own spans. Of these, only `executor.step` is a tool call. */
 export function guard({ span }: SpanNode): Reading | undefined {
-  return /^(?:policy\.evaluation|checkpoint\.(?:created|restored))$/.test(span.name)
-    ? { role: "other" }
-    : undefined;
+  if (NOTES.test(span.name)) return { role: "other" };
+  const name = isGuardedExecution(span) ? toolDecidedOn(span) : undefined;
+  if (name === undefined) return undefined;
+  const { "call.args": args, "call.result": result } = span.attributes;
+  return { role: "tool", name, args: argumentsOf(args), ...outcomeOf(result) };
 }
 
 export function isGuardedExecution(span: Span): boolean {

@@ -1,3 +1,4 @@
+import type { Span } from "../../run/span.ts";
 import { textOf } from "../containers/fields.ts";
 import { argumentsOf, outcomeOf } from "../content/tool-values.ts";
 import type { SpanNode } from "../span-tree.ts";
@@ -8,25 +9,14 @@ const AGENT_NAME = /agent|workflow|chain|session|^(?:GET|POST)\b/i;
 
 /** Spans that name no operation: instrumentation by hand, Koog, and cloud SDKs. It is tried last. */
 export function handMade({ span: { name, attributes }, children }: SpanNode): Reading | undefined {
-  const tool = textOf(attributes["gen_ai.tool.name"]) ?? textOf(attributes["tool.name"]);
+  const tool = textOf(attributes["gen_ai.tool.name"] ?? attributes["tool.name"]);
   const hasUsage =
     "gen_ai.usage.input_tokens" in attributes ||
     "gen_ai.usage.output_tokens" in attributes ||
     "gen_ai.usage.prompt_tokens" in attributes;
   // A model's span may name the tool that the model asked for.
-  if (tool !== undefined && !(hasUsage && MODEL_NAME.test(name) && !name.includes(tool))) {
-    return {
-      role: "tool",
-      name: tool,
-      args: argumentsOf(
-        attributes["tool.arguments"] ??
-          attributes["tool.args"] ??
-          attributes["tool.input"] ??
-          attributes["input.value"],
-      ),
-      ...outcomeOf(attributes["tool.result"] ?? attributes["tool.output"] ?? attributes["output.value"]),
-    };
-  }
+  if (tool !== undefined && !(hasUsage && MODEL_NAME.test(name) && !name.includes(tool)))
+    return { role: "tool" };
   const model = textOf(attributes["gen_ai.request.model"]);
   if (model !== undefined && /embed/i.test(model)) return { role: "embedding" };
   if (name === "llm.call") return { role: "model" };
@@ -39,4 +29,18 @@ export function handMade({ span: { name, attributes }, children }: SpanNode): Re
   }
   if (model !== undefined && MODEL_NAME.test(name) && !AGENT_NAME.test(name)) return { role: "model" };
   return "gen_ai.agent.name" in attributes ? { role: "chain" } : undefined;
+}
+
+export function toolByHand({ attributes }: Span): Reading {
+  return {
+    role: "tool",
+    name: textOf(attributes["tool.name"]),
+    args: argumentsOf(
+      attributes["tool.arguments"] ??
+        attributes["tool.args"] ??
+        attributes["tool.input"] ??
+        attributes["input.value"],
+    ),
+    ...outcomeOf(attributes["tool.result"] ?? attributes["tool.output"] ?? attributes["output.value"]),
+  };
 }

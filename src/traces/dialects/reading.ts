@@ -4,7 +4,7 @@ import type { SpanNode } from "../span-tree.ts";
 
 export interface ToolReading {
   role: "tool";
-  name: string | undefined;
+  name?: string | undefined;
   /** The id that the model gave its request. */
   callId?: string | undefined;
   args?: unknown;
