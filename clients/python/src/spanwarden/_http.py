@@ -68,6 +68,7 @@ class Http:
             else partial(HTTPConnection, address, timeout=REPLY_SECONDS)
         )
         self._idle: deque[tuple[HTTPConnection, float, int]] = deque()
+        self._closed = False
 
     def send(
         self, path: str, body: bytes | None = None, *, timeout: float = REPLY_SECONDS, once: bool = False
@@ -88,6 +89,7 @@ class Http:
             pause = min(pause * 2, 1)
 
     def close(self) -> None:
+        self._closed = True
         with suppress(IndexError):
             while True:
                 self._idle.pop()[0].close()
@@ -121,4 +123,6 @@ class Http:
             raise
         if connection.sock:
             self._idle.append((connection, time.monotonic(), os.getpid()))
+        if self._closed:
+            self.close()
         return _parse(response.status, reply)
