@@ -7,12 +7,13 @@ import type { CallRequest, EventRequest, ResultRequest } from "../guard/requests
 import type { RunView } from "../guard/views.ts";
 import type { Plan } from "../rules/plan.ts";
 import { messageOf } from "../run/values.ts";
-import type { Outbox } from "./outbox.ts";
+import { isOutage, type Outbox } from "./outbox.ts";
 import { Refusal, ToolFailure } from "./refusal.ts";
 import { snapshot, snapshotOfReport } from "./snapshot.ts";
 import { markDecision } from "./tracing.ts";
 
-const LONG_POLL_MS = 25_000;
+/** Short, since a call that pauses anew during a poll is only heard of when the poll ends. */
+const POLL_MS = 1000;
 const UNDO_POLL_MS = 100;
 
 /** Tools by name. The library calls these only to undo. */
@@ -40,10 +41,18 @@ export interface RunParts {
   listeners: Pick<CallOptions, "onPause" | "onDecision">;
 }
 
+interface Asking extends Pick<CallOptions, "signal" | "onPause" | "onDecision"> {
+  request: CallRequest;
+  /** Whether giving up now might leave an approval open, or an `allow` given, for a call that will not run. */
+  leavesSomething: boolean;
+}
+
 /** One run of an agent. This is the only pause, undo and retry loop: adapters and the proxy use it too. */
 export class GuardedRun {
   readonly id: string;
   readonly #parts: RunParts;
+  /** The ids of undos that have been run from here. */
+  readonly #undosRun = new Set<string>();
   #undoing: Promise<unknown> = Promise.resolve();
 
   constructor(id: string, parts: RunParts) {
@@ -60,12 +69,15 @@ export class GuardedRun {
   ): Promise<Result> {
     if (typeof execute !== "function")
       throw new TypeError(`run.call("${tool}", …) needs the tool's function as its third argument.`);
+    const { connection, outbox, listeners } = this.#parts;
+    const { signal, onPause = listeners.onPause, onDecision = listeners.onDecision } = options;
     const attempt = randomUUID();
     const request = snapshot({ callId: options.callId ?? randomUUID(), tool, args, attempt });
+    const asking: Asking = { request, signal, onPause, onDecision, leavesSomething: false };
     let answer: CallAnswer;
     try {
-      answer = await this.#awaitDecision(request, { ...this.#parts.listeners, ...options });
-      options.signal?.throwIfAborted();
+      answer = await this.#awaitDecision(asking);
+      signal?.throwIfAborted();
       if (answer.decision === "allow" && JSON.stringify(args) !== JSON.stringify(request.args)) {
         throw new GuardError(
           "conflict",
@@ -74,24 +86,23 @@ export class GuardedRun {
       }
     } catch (error) {
       markDecision(tool, "unavailable");
-      // An `allow` may have been given and lost, or an approval left open, for a call that will not run.
-      await this.#parts.outbox.later(
-        () => this.#parts.connection.cancel(this.id, request.callId, { attempt }),
-        error,
-      );
+      if (asking.leavesSomething)
+        await outbox.later(() => connection.cancel(this.id, request.callId, { attempt }), error);
       throw error;
     }
     markDecision(tool, answer.decision);
     if (answer.decision === "allow") return this.#execute(request.callId, () => execute(args), options);
-    if (answer.decision === "duplicate" && answer.ok) return answer.result as Result;
+    if (answer.decision === "duplicate" && answer.ok && !answer.undone) return answer.result as Result;
     throw new Refusal(answer, await this.#runUndos(answer.undo));
   }
 
   /** Runs an undo from `refusal.undo`, unless it has been run, and reports its outcome. */
   async undo(entry: UndoEntry, execute: (args: never) => unknown): Promise<void> {
-    const { decision } = await this.#parts.connection.decide(this.id, { ...entry, attempt: randomUUID() });
-    if (decision === "allow")
-      await this.#execute(entry.callId, () => execute(structuredClone(entry.args) as never), {}, false);
+    if (this.#undosRun.has(entry.callId)) return;
+    const request = snapshot({ ...entry, attempt: randomUUID() });
+    if ((await this.#parts.connection.decide(this.id, request)).decision !== "allow") return;
+    this.#undosRun.add(entry.callId);
+    await this.#execute(entry.callId, () => execute(request.args as never), {}, false);
   }
 
   /** Lets rules use `user_messages` and `seen`. */
@@ -114,44 +125,61 @@ export class GuardedRun {
     return structuredClone(await this.#parts.connection.getRun(this.id));
   }
 
+  /** Ends the run, and runs any undos that it still owes. */
   async finish(): Promise<FinishAnswer> {
     await this.#parts.outbox.flush();
-    return this.#parts.connection.finish(this.id);
+    const answer = structuredClone(await this.#parts.connection.finish(this.id));
+    return answer.undo ? { ...answer, undo: await this.#runUndos(answer.undo) } : answer;
   }
 
   async #record(event: EventRequest): Promise<void> {
     await this.#parts.connection.recordEvent(this.id, snapshot(event));
   }
 
-  async #awaitDecision(
-    request: CallRequest,
-    { signal, onPause, onDecision }: Omit<CallOptions, "state" | "report">,
-  ): Promise<CallAnswer> {
-    const { connection, outbox } = this.#parts;
+  async #awaitDecision(asking: Asking): Promise<CallAnswer> {
+    const { signal, onPause, onDecision } = asking;
     let paused: CallAnswer | undefined;
+    let announced: CallAnswer | undefined;
+    const isNews = (answer: CallAnswer, last?: CallAnswer): boolean =>
+      answer.decision !== last?.decision || answer.approvalId !== last.approvalId;
+    for (;;) {
+      const answer = await this.#ask(asking, paused !== undefined);
+      if (isNews(answer, paused)) onDecision?.(answer);
+      if (answer.decision !== "pause") return answer;
+      paused = answer;
+      const undosRun = this.#undosRun.size;
+      if ((await this.#runUndos(answer.undo)).length > 0) return answer;
+      if (this.#undosRun.size > undosRun) continue;
+      if (isNews(answer, announced)) onPause?.(answer);
+      announced = answer;
+      // Somebody else has begun these undos, and the guard does not hold back an answer that lists any.
+      if (answer.undo?.length) await sleep(UNDO_POLL_MS, undefined, { signal });
+    }
+  }
+
+  async #ask(asking: Asking, paused: boolean): Promise<CallAnswer> {
+    const { connection, outbox } = this.#parts;
+    const { request, signal } = asking;
     for (;;) {
       signal?.throwIfAborted();
-      let answer: CallAnswer;
+      if (outbox.closed) {
+        // The pause is kept, for whoever resumes the run.
+        asking.leavesSomething = false;
+        throw new GuardError("unavailable", `The warden is closed, so ${request.tool} did not run.`);
+      }
       try {
         await outbox.flush();
-        answer = await connection.decide(this.id, request, { waitMs: paused ? LONG_POLL_MS : 0, signal });
+        asking.leavesSomething = true;
+        const answer = await connection.decide(this.id, request, { waitMs: paused ? POLL_MS : 0, signal });
+        // An embedded guard's answers hold parts of its own state.
+        return answer.decision === "allow" && answer.score === 0 ? answer : structuredClone(answer);
       } catch (error) {
+        // The id may be another call's, which a withdrawal would then cancel.
+        if (error instanceof GuardError && !isOutage(error)) asking.leavesSomething = false;
         // A pause outlives a restart of the guard, so its caller does too.
-        if (!paused || outbox.closed || (error as GuardError).code !== "unavailable") throw error;
-        await sleep(1000, undefined, { signal });
-        continue;
+        if (!paused || !isOutage(error)) throw error;
+        if (!outbox.closed) await sleep(POLL_MS, undefined, { signal });
       }
-      if (outbox.closed && answer.decision === "pause")
-        throw new GuardError("unavailable", "The warden was closed while the call was paused.");
-      const isNews = answer.decision !== "pause" || !paused || paused.approvalId !== answer.approvalId;
-      if (isNews) onDecision?.(answer);
-      if (answer.decision !== "pause") return answer;
-      if (isNews && !answer.undo?.length) onPause?.(answer);
-      if (answer.undo?.length) {
-        if ((await this.#runUndos(answer.undo)).length > 0) return answer;
-        if (paused) await sleep(UNDO_POLL_MS, undefined, { signal });
-      }
-      paused = answer;
     }
   }
 
@@ -185,17 +213,21 @@ export class GuardedRun {
   }
 
   /** One at a time, newest first. Gives those that are left to the caller, from the first with no tool on. */
-  #runUndos(entries: UndoEntry[] = []): Promise<UndoEntry[]> {
+  async #runUndos(entries: UndoEntry[] = []): Promise<UndoEntry[]> {
+    if (entries.length === 0) return [];
     const { tools } = this.#parts;
-    const work = async (): Promise<UndoEntry[]> => {
+    const done = this.#undoing.then(async () => {
       for (const [index, entry] of entries.entries()) {
         if (!Object.hasOwn(tools, entry.tool)) return entries.slice(index);
-        // A failure has been reported, and pauses the run for an operator.
-        await this.undo(entry, tools[entry.tool]!).catch(() => {});
+        try {
+          await this.undo(entry, tools[entry.tool]!);
+        } catch {
+          // A tool's failure has been reported, and pauses the run. Without the guard, the rest stay owed.
+          if (!this.#undosRun.has(entry.callId)) break;
+        }
       }
       return [];
-    };
-    const done = this.#undoing.then(work);
+    });
     this.#undoing = done;
     return done;
   }

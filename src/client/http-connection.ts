@@ -33,6 +33,7 @@ export class HttpClient {
   readonly #retryMs: number;
   readonly #transport: typeof http | typeof https;
   readonly #agent: http.Agent;
+  #closed = false;
 
   constructor({ url, token, retryFor = 5 }: RemoteOptions) {
     if (!URL.canParse(url) || !/^https?:/i.test(url))
@@ -54,6 +55,7 @@ export class HttpClient {
   async send<T>(path: string, body?: object, sending: Sending = {}, retried?: () => void): Promise<T> {
     let deadline: number | undefined;
     for (let pause = 50; ; pause = Math.min(pause * 2, 1000)) {
+      if (this.#closed) throw new GuardError("unavailable", "The connection to the guard is closed.");
       try {
         return (await this.#sendOnce(path, body, sending)) as T;
       } catch (error) {
@@ -74,6 +76,7 @@ export class HttpClient {
   }
 
   close(): void {
+    this.#closed = true;
     this.#agent.destroy();
   }
 

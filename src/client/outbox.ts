@@ -15,7 +15,7 @@ export class Outbox {
     try {
       return await tell();
     } catch (error) {
-      if (isOutage(error)) this.#unsent.add(tell);
+      if (isOutage(error) && !this.closed) this.#unsent.add(tell);
       else warn(error);
       return undefined;
     }
@@ -44,7 +44,7 @@ export class Outbox {
   }
 }
 
-function isOutage(error: unknown): boolean {
+export function isOutage(error: unknown): boolean {
   return error instanceof GuardError && error.code === "unavailable";
 }
 

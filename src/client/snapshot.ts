@@ -1,7 +1,7 @@
 // The guard sees JSON, and a copy of it, whether it runs in this process or another.
 import { GuardError } from "../guard/guard-error.ts";
-import { MAX_NESTING, MAX_REQUEST_BYTES, type ResultRequest } from "../guard/requests.ts";
-import { messageOf, nestsDeeperThan } from "../run/values.ts";
+import { MAX_REQUEST_BYTES, requireShallow, type ResultRequest } from "../guard/requests.ts";
+import { messageOf } from "../run/values.ts";
 
 export function snapshot<T extends object>(request: T): T {
   let text: string;
@@ -24,7 +24,8 @@ export function snapshotOfReport({ ok, result, state }: ResultRequest): ResultRe
   ]) {
     try {
       const copy = snapshot(report);
-      if (!nestsDeeperThan(copy, MAX_NESTING + 1)) return copy;
+      requireShallow(copy);
+      return copy;
     } catch (error) {
       process.emitWarning(
         `Spanwarden could not record all of a call's result and state. ${messageOf(error)}`,

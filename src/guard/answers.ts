@@ -1,11 +1,13 @@
 // What the guard tells a caller.
+import { show } from "../rules/expression/values.ts";
 import type { Finding } from "../rules/finding.ts";
 import type { Plan } from "../rules/plan.ts";
 import type { Decision } from "./events.ts";
 import { explainRefusal } from "./explanation.ts";
 import { progressOf } from "./policy.ts";
 import type { GuardedCall, Recovery } from "./records.ts";
-import { callerStateAt, type RunState } from "./run-state.ts";
+import type { RunState } from "./run-state.ts";
+import { stateFrom } from "./state-delta.ts";
 
 export interface UndoEntry {
   callId: string;
@@ -36,6 +38,8 @@ export interface CallAnswer extends Partial<Restored> {
   /** With `duplicate`, once the first call has an outcome. */
   ok?: boolean;
   result?: unknown;
+  /** With `duplicate`: a rollback has taken the first call back, so its result no longer holds. */
+  undone?: true;
 }
 
 export interface ResultAnswer {
@@ -52,6 +56,8 @@ export interface FinishAnswer {
   stepsLeft: string[];
   /** The ids of irreversible calls whose outcome is still to be settled. */
   unknown: string[];
+  /** Only when undos are still owed. Newest first. */
+  undo?: UndoEntry[];
 }
 
 export interface PlanAnswer {
@@ -78,7 +84,7 @@ export function stepsLeft({ plan, history }: RunState): string[] {
 export function restored(state: RunState, { checkpoint }: Recovery): Restored {
   return {
     checkpoint: checkpoint.id,
-    state: callerStateAt(checkpoint),
+    state: stateFrom(checkpoint.saved),
     plan: state.plan ?? null,
     stepsLeft: stepsLeft(state),
     undo: undosToRun(state),
@@ -102,13 +108,21 @@ export function answerFor(state: RunState, call: GuardedCall | undefined): CallA
   return { decision: "pause", ...answer, explanation, approvalId: call.approval!.approvalId };
 }
 
-export function duplicateAnswer(outcome: { ok: boolean; result?: unknown } | undefined): CallAnswer {
-  const explanation = `This call was allowed before and must not run again.${outcome ? "" : " Its outcome is not known."}`;
+export function duplicateAnswer(
+  outcome: { ok: boolean; result?: unknown } | undefined,
+  undone = false,
+): CallAnswer {
+  const fate = undone
+    ? "A rollback has taken it back: to do it again, make a new call."
+    : outcome
+      ? `It ${outcome.ok ? "succeeded" : `failed: ${show(outcome.result)}`}.`
+      : "Its outcome is not known.";
   return {
     decision: "duplicate",
     score: 0,
     findings: [],
-    explanation,
+    explanation: `This call was allowed before and must not run again. ${fate}`,
     ...(outcome && { ok: outcome.ok, result: outcome.result }),
+    ...(undone && { undone }),
   };
 }

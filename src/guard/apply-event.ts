@@ -2,11 +2,17 @@
 import type { CallDecided, CallEnded, GuardEvent, Request, RolledBack } from "./events.ts";
 import type { Approval, Checkpoint, GuardedCall, Recovery, Undo } from "./records.ts";
 import { callKey, RunState } from "./run-state.ts";
+import type { Delta } from "./state-delta.ts";
 
 type EventOf<Type> = Extract<GuardEvent, { type: Type }>;
 
-function addCheckpoint(state: RunState, checkpoint: Omit<Checkpoint, "id" | "previous">): Checkpoint {
-  state.checkpoints.push({ id: state.eventCount, previous: state.latestCheckpoint, ...checkpoint });
+function addCheckpoint(
+  state: RunState,
+  checkpoint: Omit<Checkpoint, "id" | "saved">,
+  delta?: Delta,
+): Checkpoint {
+  const before = state.latestCheckpoint.saved;
+  state.checkpoints.push({ id: state.eventCount, saved: delta ? { delta, before } : before, ...checkpoint });
   state.checkpointsMade++;
   return state.latestCheckpoint;
 }
@@ -17,7 +23,7 @@ function ask(
   subject: Approval["subject"],
   at: number,
 ): Approval {
-  const approval = { approvalId, expiresAt, askedAt: at, subject };
+  const approval = { approvalId, expiresAt, askedAt: at, askedAfterMs: state.elapsedMs(at), subject };
   state.approvals.set(approvalId, approval);
   state.openApprovals.add(approval);
   return approval;
@@ -63,6 +69,7 @@ function callDecided(state: RunState, decided: CallDecided, at: number): void {
   state.allowed.push(call);
   state.running.add(call);
   if (!irreversible) return;
+  state.unknown.add(call);
   state.irreversible.push(call);
   call.barrier = addCheckpoint(state, { kind: "pre_irreversible", at, call });
 }
@@ -72,36 +79,39 @@ function callEnded(state: RunState, ended: CallEnded, at: number): void {
   const { ok, result, doubt } = ended;
   call.ended = ended;
   state.running.delete(call);
+  state.unknown.delete(call);
   state.history.end(call.past!, { ok, result, doubt, durationMs: at - call.allowedAt! });
   if (call.past!.undone) return oweUndo(state, call);
 
-  call.checkpoint = addCheckpoint(state, { kind: "result", at, call, state: ended.state });
+  call.checkpoint = addCheckpoint(state, { kind: "result", at, call }, ended.state);
   if (ok && call.decided.step !== undefined) state.stepsEverCompleted.add(call.decided.step);
   if (!call.barrier) return;
   if (ok) state.committed.add(callKey(call));
-  if (ok) call.barrier = call.checkpoint;
-  else delete call.barrier;
+  call.barrier = ok ? call.checkpoint : undefined;
 }
 
 function approvalSettled(
   state: RunState,
-  { approvalId, verdict, by, note }: EventOf<"approval_settled">,
+  { approvalId, verdict, by, note, attempt }: EventOf<"approval_settled">,
   at: number,
 ): void {
   const approval = state.approvals.get(approvalId)!;
   approval.settled = { verdict, by, note, at };
   const call = "call" in approval.subject ? approval.subject.call : undefined;
   if (verdict !== "approve" || !call) state.openApprovals.delete(approval);
+  if (call && verdict === "cancel") call.withdrawnBy = attempt;
   if (call && (verdict === "reject" || verdict === "expire")) state.rejected.set(callKey(call), approval);
 }
 
 function rolledBack(state: RunState, { checkpoint, undone, callId, operator }: RolledBack, at: number): void {
   while (state.latestCheckpoint.id > checkpoint) state.checkpoints.pop();
   const cause = callId === undefined ? undefined : state.calls.get(callId);
+  const calls = undone.map((id) => state.calls.get(id)!);
   const recovery = {
     at,
     checkpoint: state.latestCheckpoint,
     cause,
+    undone: calls,
     operator,
     resumed: false,
     recovered: false,
@@ -112,7 +122,6 @@ function rolledBack(state: RunState, { checkpoint, undone, callId, operator }: R
     state.recoveriesInARow++;
   }
   voidApprovals(state, at, recovery);
-  const calls = undone.map((id) => state.calls.get(id)!);
   state.history.undo(calls.map((call) => call.past!));
   for (const call of calls) oweUndo(state, call);
 }

@@ -98,7 +98,12 @@ export type GuardEvent =
       cost?: number | undefined;
     }
   | { type: "outcome_unknown"; callId: string; reason: string }
-  | ({ type: "approval_settled"; approvalId: string; verdict: Settlement } & Signature)
+  | ({
+      type: "approval_settled";
+      approvalId: string;
+      verdict: Settlement;
+      attempt?: string | undefined;
+    } & Signature)
   | { type: "plan_adopted"; plan: Plan }
   | { type: "undo_began"; callId: string; attempt?: string | undefined }
   | { type: "undo_ended"; callId: string; ok: boolean; result: unknown; settled?: Signature | undefined }

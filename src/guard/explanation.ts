@@ -45,10 +45,13 @@ function whyRefused({ approval, recovery, decided }: GuardedCall): string {
   return `The call did not run: the run ${recovery ? "was rolled back" : "ended"} while it waited.`;
 }
 
-export function explainRecovery(state: RunState, { checkpoint }: Recovery): string {
+export function explainRecovery(state: RunState, { checkpoint, undone }: Recovery): string {
   const { kind, call } = checkpoint;
   const where = kind === "start" ? "to its start" : `to the point after ${call!.tool}`;
-  const undos = [...state.openUndos].map(({ of }) => of.tool);
+  // One that is still running is undone when it ends, so its result must not be trusted.
+  const undos = undone
+    .filter(({ ended, decided }) => (ended ? ended.undo : decided.effect === "reversible"))
+    .map(({ tool }) => tool);
   const next = nextStepOf(state);
   return [
     `The run has gone back ${where}.`,

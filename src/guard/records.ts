@@ -3,7 +3,7 @@ import type { PastCall } from "../rules/past-call.ts";
 import type { UndoCall } from "../rules/tools.ts";
 import type { CallDecided, CallEnded, PlanProposed, Request, Settlement } from "./events.ts";
 import type { Signature } from "./requests.ts";
-import type { Delta } from "./state-delta.ts";
+import type { Saved } from "./state-delta.ts";
 
 export interface GuardedCall {
   callId: string;
@@ -18,16 +18,20 @@ export interface GuardedCall {
   past?: PastCall;
   allowedAt?: number;
   /** For an irreversible call, the earliest checkpoint that a rollback may reach while the call stands. */
-  barrier?: Checkpoint;
+  barrier?: Checkpoint | undefined;
   ended?: CallEnded;
   /** Made by its result. */
   checkpoint?: Checkpoint;
   /** Why its outcome is not known, once the caller has said so. */
   lost?: string;
+  /** The attempt that withdrew it while it waited. */
+  withdrawnBy?: string | undefined;
 }
 
 export interface Approval extends Request {
   askedAt: number;
+  /** How long the run had taken by then. */
+  askedAfterMs: number;
   /** A call, with the decision that was shown, or a plan. */
   subject: { call: GuardedCall; shown: CallDecided } | { proposal: PlanProposed };
   settled?: Signature & { verdict: Settlement; at: number };
@@ -39,10 +43,8 @@ export interface Checkpoint {
   at: number;
   kind: "start" | "result" | "pre_irreversible";
   call?: GuardedCall;
-  /** How the caller's state differs from that of the checkpoint before. */
-  state?: Delta | undefined;
-  /** The checkpoint before it, on the line that stood when it was made. */
-  previous?: Checkpoint | undefined;
+  /** The `state` that the caller had last given. */
+  saved?: Saved | undefined;
 }
 
 export interface Undo extends UndoCall {
@@ -57,6 +59,8 @@ export interface Recovery {
   at: number;
   checkpoint: Checkpoint;
   cause: GuardedCall | undefined;
+  /** Newest first. */
+  undone: GuardedCall[];
   operator: Signature | undefined;
   resumed: boolean;
   recovered: boolean;

@@ -143,10 +143,14 @@ export function checked<T>(check: () => T): T {
   }
 }
 
-export function parseRequest<T>(schema: z.ZodType<T>, body: unknown): T {
+export function requireShallow(body: unknown): void {
   if (nestsDeeperThan(body, MAX_NESTING + 1)) {
     throw new GuardError("bad_request", `The request is nested more than ${MAX_NESTING} levels deep.`);
   }
+}
+
+export function parseRequest<T>(schema: z.ZodType<T>, body: unknown): T {
+  requireShallow(body);
   const parsed = schema.safeParse(body ?? {});
   return parsed.success ? parsed.data : checked(() => new Field(body ?? {}).parseOrThrow(schema));
 }

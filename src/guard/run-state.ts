@@ -4,7 +4,7 @@ import type { Plan } from "../rules/plan.ts";
 import { canonicalJson } from "../run/values.ts";
 import type { CallDecided, RunStarted } from "./events.ts";
 import type { Approval, Checkpoint, GuardedCall, Recovery, Undo } from "./records.ts";
-import { type Delta, stateFrom } from "./state-delta.ts";
+import type { Saved } from "./state-delta.ts";
 
 export type RunStatus = "running" | "paused" | "completed" | "stopped";
 
@@ -29,6 +29,8 @@ export class RunState {
   readonly allowed: GuardedCall[] = [];
   /** Allowed calls that have no outcome. */
   readonly running = new Set<GuardedCall>();
+  /** The irreversible ones among them. */
+  readonly unknown = new Set<GuardedCall>();
   /** Irreversible calls that were allowed, oldest first. */
   readonly irreversible: GuardedCall[] = [];
   /** The `callKey`s of irreversible calls that succeeded. */
@@ -55,8 +57,8 @@ export class RunState {
 
   pausedSince: number | undefined;
   pausedMs = 0;
-  /** A cache of `callerStateAt`, which spares each result a replay of all earlier deltas. */
-  knownCallerState: { checkpoint: Checkpoint; value: unknown } | undefined;
+  /** A cache of `stateFrom`, which spares each result a replay of all earlier deltas. */
+  knownCallerState: { saved: Saved | undefined; value: unknown } | undefined;
 
   constructor(id: string, started: RunStarted, at: number) {
     this.id = id;
@@ -83,7 +85,7 @@ export class RunState {
 
   /** Irreversible calls that may or may not have taken effect. */
   get unknownCalls(): GuardedCall[] {
-    return [...this.running].filter((call) => call.decided.effect === "irreversible");
+    return [...this.unknown];
   }
 
   get latestCheckpoint(): Checkpoint {
@@ -94,14 +96,4 @@ export class RunState {
   elapsedMs(now: number): number {
     return Math.max(0, (this.pausedSince ?? now) - this.startedAt - this.pausedMs);
   }
-}
-
-/** The `state` that the caller had last given at this checkpoint, or `null`. */
-export function callerStateAt(checkpoint: Checkpoint): unknown {
-  const deltas: Delta[] = [];
-  for (let point: Checkpoint | undefined = checkpoint; point; point = point.previous) {
-    if (point.state) deltas.push(point.state);
-    if (point.state && "set" in point.state) break;
-  }
-  return stateFrom(deltas.reverse());
 }

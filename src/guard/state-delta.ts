@@ -7,6 +7,12 @@ export type Delta =
   | { keep: number; append: unknown[] }
   | { change: [key: string, delta: Delta][]; drop: string[] };
 
+/** A state, as a change to the one that was saved before it. */
+export interface Saved {
+  delta: Delta;
+  before: Saved | undefined;
+}
+
 /** `undefined` when the two are equal. */
 export function deltaBetween(before: unknown, after: unknown): Delta | undefined {
   if (Array.isArray(before) && Array.isArray(after)) {
@@ -24,9 +30,11 @@ export function deltaBetween(before: unknown, after: unknown): Delta | undefined
   return change.length + drop.length > 0 ? { change, drop } : undefined;
 }
 
-/** The state that these deltas lead to. It shares nothing with them. */
-export function stateFrom(deltas: readonly Delta[]): unknown {
-  return (JSON.parse(JSON.stringify(deltas)) as Delta[]).reduce<unknown>(applyInPlace, null);
+/** The state itself, sharing nothing with its deltas. `null` when none has been saved. */
+export function stateFrom(saved: Saved | undefined): unknown {
+  const deltas: Delta[] = [];
+  for (let link = saved; link; link = "set" in link.delta ? undefined : link.before) deltas.push(link.delta);
+  return (JSON.parse(JSON.stringify(deltas)) as Delta[]).reduceRight<unknown>(applyInPlace, null);
 }
 
 function applyInPlace(value: unknown, delta: Delta): unknown {

@@ -27,26 +27,39 @@ function priceOrNothing(rules: RuleSet, moment: Moment): number | undefined {
   }
 }
 
-/** The findings that no approval covers. One covers only what it showed, at the price that it showed. */
+function keyOf({ rule, verdict, score, message, actual }: Finding): string {
+  return JSON.stringify([rule, verdict, score, message, actual]);
+}
+
+/** The findings that the call's approval does not cover. It covers what it showed, at the price that it showed. */
 function notWaived(
   findings: Finding[],
   price: number | undefined,
-  shown: CallDecided,
+  { approval, decided: shown }: GuardedCall,
   rules: RuleSet,
+  { history, call }: Moment,
 ): Finding[] {
   if (price !== shown.price) return findings;
-  const keyOf = ({ rule, verdict, score, message, actual }: Finding): string => {
-    // A rule that reads the clock would never say the same thing twice.
-    const timed = rules.rules.find(({ id }) => id === rule)?.mentions.has("now");
-    return JSON.stringify([rule, verdict, score, ...(timed ? [] : [message, actual])]);
-  };
   const waived = new Set(shown.findings.map(keyOf));
-  return findings.filter((finding) => !waived.has(keyOf(finding)));
+  const changed = findings.filter((finding) => !waived.has(keyOf(finding)));
+  if (changed.length === 0) return changed;
+  // A rule that reads the clock never says the same thing twice, so see whether only the clock has moved.
+  const whenAsked = new Moment(history, {
+    ...call,
+    timeMs: approval!.askedAt,
+    elapsedMs: approval!.askedAfterMs,
+  });
+  const unchanged = findingsAtCall(rules, whenAsked).filter((finding) => waived.has(keyOf(finding)));
+  return changed.filter(
+    ({ rule, verdict }) => !unchanged.some((finding) => finding.rule === rule && finding.verdict === verdict),
+  );
 }
 
+/** A rejected call rolls back wherever the thresholds stand. */
 function decisionOn({ policy }: Draft, findings: readonly Finding[]): Decision {
-  const decision = policy.decisionOn(findings);
-  return decision !== "stop" && findings.some(({ rule }) => rule === REJECTED_CALL) ? "rollback" : decision;
+  const others = findings.filter(({ rule }) => rule !== REJECTED_CALL);
+  const decision = policy.decisionOn(others);
+  return decision !== "stop" && others.length < findings.length ? "rollback" : decision;
 }
 
 function evaluate(
@@ -63,7 +76,7 @@ function evaluate(
   const price = priceOrNothing(rules, moment);
   const findings = [...findingsAtCall(rules, moment), ...safetyFindings(draft, request, effect)];
   const approved = known?.approval?.settled?.verdict === "approve";
-  let decision = decisionOn(draft, approved ? notWaived(findings, price, known.decided, rules) : findings);
+  let decision = decisionOn(draft, approved ? notWaived(findings, price, known, rules, moment) : findings);
 
   const advisable = decision === "allow" && !approved && highestScore(findings) > 0;
   if (advisable && advice === "unasked") return NEEDS_ADVICE;
@@ -122,13 +135,15 @@ function answerFromState(
       request.attempt === known.decided.attempt &&
       !known.ended &&
       known.lost === undefined;
-    return replyWasLost ? answerFor(state, known) : duplicateAnswer(known.ended);
+    return replyWasLost ? answerFor(state, known) : duplicateAnswer(known.ended, known.past.undone);
   }
   if (state.ended || known?.recovery) return answerFor(state, known);
-  if (known?.approval?.settled?.verdict === "cancel") {
+  // A poll that was under way must not bring a withdrawn call back, but a fresh attempt may.
+  const withdrawn = known?.approval?.settled?.verdict === "cancel";
+  if (withdrawn && [undefined, known.withdrawnBy, known.decided.attempt].includes(request.attempt)) {
     throw new GuardError(
       "conflict",
-      `Call "${request.callId}" was withdrawn. Make it again under a new callId.`,
+      `Call "${request.callId}" was withdrawn. Make it again with a new attempt or callId.`,
     );
   }
   if (policy.shadow) return undefined;

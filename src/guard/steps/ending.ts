@@ -1,5 +1,5 @@
 import { findingsAtEnd } from "../../rules/evaluate.ts";
-import { type FinishAnswer, stepsLeft } from "../answers.ts";
+import { type FinishAnswer, stepsLeft, undosToRun } from "../answers.ts";
 import type { Signature } from "../requests.ts";
 import { type Draft, requireLive, requireRules } from "./draft.ts";
 
@@ -19,6 +19,7 @@ export function finish(draft: Draft): FinishAnswer {
     status: state.ended!.status,
     stepsLeft: stepsLeft(state),
     unknown: state.unknownCalls.map(({ callId }) => callId),
+    ...(state.openUndos.size > 0 && { undo: undosToRun(state) }),
   };
 }
 

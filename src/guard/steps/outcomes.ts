@@ -5,8 +5,7 @@ import { type ResultAnswer, undosToRun } from "../answers.ts";
 import { GuardError } from "../guard-error.ts";
 import type { GuardedCall } from "../records.ts";
 import type { CancelRequest, ResultRequest, Signature } from "../requests.ts";
-import { callerStateAt } from "../run-state.ts";
-import { deltaBetween } from "../state-delta.ts";
+import { deltaBetween, stateFrom } from "../state-delta.ts";
 import { type Draft, requireCall, requireRules } from "./draft.ts";
 import { noteProgress } from "./recovery.ts";
 import { endUndo } from "./undos.ts";
@@ -57,11 +56,8 @@ function endCall(
 
   const keepsState = report.state !== undefined && !call.past!.undone;
   const known = state.knownCallerState;
-  const latest = state.latestCheckpoint;
-  const before = (): unknown =>
-    known && known.checkpoint === (latest.kind === "result" ? latest : latest.previous)
-      ? known.value
-      : callerStateAt(latest);
+  const { saved } = state.latestCheckpoint;
+  const before = (): unknown => (known && known.saved === saved ? known.value : stateFrom(saved));
   const { step } = call.decided;
   const isNewStep = step !== undefined && !state.stepsEverCompleted.has(step);
   draft.emit({
@@ -75,7 +71,7 @@ function endCall(
     undo: (ok || doubt) && !irreversible ? policy.rules.tools.undoAt(moment) : undefined,
     settled,
   });
-  if (keepsState) state.knownCallerState = { checkpoint: state.latestCheckpoint, value: report.state };
+  if (keepsState) state.knownCallerState = { saved: state.latestCheckpoint.saved, value: report.state };
   if (isNewStep && state.stepsEverCompleted.has(step)) noteProgress(draft);
 }
 
@@ -110,7 +106,12 @@ export function recordOutcome(
 export function withdraw(draft: Draft, callId: string, { attempt }: CancelRequest): void {
   const call = draft.state.calls.get(callId);
   if (call?.approval && draft.state.openApprovals.has(call.approval)) {
-    draft.emit({ type: "approval_settled", approvalId: call.approval.approvalId, verdict: "cancel" });
+    draft.emit({
+      type: "approval_settled",
+      approvalId: call.approval.approvalId,
+      verdict: "cancel",
+      attempt,
+    });
   } else if (
     call?.past &&
     !call.ended &&

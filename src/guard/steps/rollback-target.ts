@@ -8,17 +8,30 @@ export function lastBarrier(state: RunState): GuardedCall | undefined {
   return state.checkpoints.findLast((checkpoint) => checkpoint.call?.barrier === checkpoint)?.call;
 }
 
+function checkpointsAfter({ checkpoints }: RunState, checkpoint: Checkpoint): Checkpoint[] {
+  return checkpoints.slice(checkpoints.lastIndexOf(checkpoint) + 1);
+}
+
 /** The checkpoint that the plan alone would choose for a refused call. */
 function wantedCheckpoint(state: RunState, offender: GuardedCall): Checkpoint {
   if (!state.plan) return state.latestCheckpoint;
   const progress = progressOf(state.plan);
-  const offendingOrder = progress.steps.find(({ id }) => id === offender.decided.step)?.order ?? Infinity;
+  const orders = new Map<string | undefined, number>(progress.steps.map(({ id, order }) => [id, order]));
+  const offendingOrder = orders.get(offender.decided.step) ?? Infinity;
   let wanted = state.checkpoints[0]!;
   for (const step of progress.steps) {
     if (step.order >= offendingOrder) break;
     const completion = progress.completion(state.history, step);
     const checkpoint = completion && state.allowed[completion.index]!.checkpoint;
     if (checkpoint && checkpoint.id > wanted.id) wanted = checkpoint;
+  }
+  // A step ends with its last repeat. Taking back a second search would bring back the first one's prices.
+  for (const checkpoint of checkpointsAfter(state, wanted)) {
+    const { decided, ended } = checkpoint.call!;
+    if (checkpoint.kind !== "result" || !ended!.ok) continue;
+    const order = orders.get(decided.step);
+    if (order !== undefined && order >= offendingOrder) break;
+    if (order !== undefined) wanted = checkpoint;
   }
   return wanted;
 }
@@ -34,8 +47,9 @@ export function rollbackTarget(state: RunState, offender: GuardedCall): Checkpoi
 
 /** Newest first. */
 export function callsUndoneBy(state: RunState, target: Checkpoint): GuardedCall[] {
-  const later = state.checkpoints.slice(state.checkpoints.lastIndexOf(target) + 1);
-  const ended = later.flatMap(({ kind, call }) => (kind === "result" ? [call!] : []));
+  const ended = checkpointsAfter(state, target).flatMap(({ kind, call }) =>
+    kind === "result" ? [call!] : [],
+  );
   // A read that is no step of a plan leaves nothing to take back, and its result is still to come.
   const running = [...state.running].filter(
     ({ decided }) => decided.effect !== "read" || decided.step !== undefined,

@@ -38,7 +38,7 @@ export function safetyFindings({ state, policy }: Draft, request: CallRequest, e
       "shown" in rejection.subject
         ? rejection.subject.shown.findings.flatMap(({ expected }) => expected ?? [])
         : [];
-    add(REJECTED_CALL, rollback, `This same call ${how}.`, shown[0] ?? "a different call");
+    add(REJECTED_CALL, Math.min(rollback, 100), `This same call ${how}.`, shown[0] ?? "a different call");
   }
   return findings;
 }

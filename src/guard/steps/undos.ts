@@ -1,9 +1,10 @@
+import { Moment } from "../../rules/moment.ts";
 import { type CallAnswer, duplicateAnswer, undosToRun } from "../answers.ts";
 import { GuardError } from "../guard-error.ts";
 import type { Undo } from "../records.ts";
 import type { CallRequest, ResultRequest, Signature } from "../requests.ts";
 import { callKey, type RunState } from "../run-state.ts";
-import type { Draft } from "./draft.ts";
+import { type Draft, requireRules } from "./draft.ts";
 import { resumeIfUndone } from "./recovery.ts";
 
 /** The answer to every other call while a rollback is not finished. */
@@ -29,18 +30,19 @@ export function claimUndo(draft: Draft, undo: Undo, request: CallRequest): CallA
     return duplicateAnswer({ ok: undo.status === "done", result: undo.result });
   if (undo.status === "running" && request.attempt !== undefined && request.attempt === undo.attempt)
     return allow;
-  const mayRepeat = draft.policy.rules.effectOf(undo.tool) !== "irreversible";
+  const mayRepeat = draft.policy.rulesFor(draft.state.plan).effectOf(undo.tool) !== "irreversible";
   if (undo.status === "running" && !mayRepeat) return duplicateAnswer(undefined);
   draft.emit({ type: "undo_began", callId: undo.callId, attempt: request.attempt });
   return allow;
 }
 
-export function endUndo(
-  draft: Draft,
-  undo: Undo,
-  { ok, result = null }: ResultRequest,
-  settled?: Signature,
-): void {
+function undoSucceeded(draft: Draft, undo: Undo, { ok, result = null }: ResultRequest): boolean {
+  requireRules(draft);
+  return draft.policy.rules.tools.outcomeAt(new Moment(draft.state.history, undo, result), ok === true).ok;
+}
+
+export function endUndo(draft: Draft, undo: Undo, report: ResultRequest, settled?: Signature): void {
+  const ok = settled ? report.ok === true : undoSucceeded(draft, undo, report);
   if (undo.status === (ok ? "done" : "failed")) return;
   // Only a person can say that what a failed undo left behind has been dealt with.
   if (undo.status === "done" || (undo.status === "failed" && !settled)) {
@@ -49,6 +51,6 @@ export function endUndo(
       `The undo "${undo.callId}" ${undo.status === "done" ? "is already done" : "has failed; an operator must settle it"}.`,
     );
   }
-  draft.emit({ type: "undo_ended", callId: undo.callId, ok: ok === true, result, settled });
+  draft.emit({ type: "undo_ended", callId: undo.callId, ok, result: report.result ?? null, settled });
   resumeIfUndone(draft);
 }
