@@ -20,6 +20,8 @@ export interface SceneOptions {
   /** Called as soon as the run exists. */
   onStart?: ((runId: string) => void) | undefined;
   onDecision?: ((answer: CallAnswer, choice: Choice) => void) | undefined;
+  /** The trace for the guard's spans to join. The default is the active span's. */
+  traceparent?: string | undefined;
   /** A wait before each call, so that a person can follow. */
   paceMs?: number | undefined;
   /** Aborting withdraws a paused call, finishes the run and rejects. */
@@ -35,7 +37,7 @@ function withResult(notes: Notes, { tool, args }: Choice, result: object): Notes
 export async function runScene(
   warden: Warden,
   scene: Scene,
-  { onStart, onDecision, paceMs = 0, signal }: SceneOptions = {},
+  { onStart, onDecision, paceMs = 0, signal, traceparent }: SceneOptions = {},
 ): Promise<{ run: RunView; airline: Airline }> {
   const airline = new Airline();
   const choose = scriptedChooser(scene);
@@ -43,7 +45,12 @@ export async function runScene(
   let notes: Notes = {};
 
   // With the tools in hand, the library runs a rollback's undos itself.
-  const run = await warden.startRun({ agent: "flight-agent", plan: PLAN, tools: airline.tools });
+  const run = await warden.startRun({
+    agent: "flight-agent",
+    plan: PLAN,
+    tools: airline.tools,
+    ...(traceparent && { traceparent }),
+  });
   onStart?.(run.id);
 
   /** Whether the run goes on. */

@@ -23,4 +23,9 @@ export const DEMOS: readonly Demo[] = [
     summary: "Three bugs that a support agent's reply hides, and its trace shows",
     load: () => import("./support.ts"),
   },
+  {
+    name: "flight",
+    summary: "A guard that pauses, rolls back and stops a flight-booking agent",
+    load: () => import("./flight.ts"),
+  },
 ];
