@@ -18,7 +18,9 @@ import { InputError, type Place, type Problem } from "./input-error.ts";
 const MAX_ALIASES = 20_000;
 
 /** The documents of a YAML (or JSON) file, empty ones left out. They share one list of problems. */
-export function parseYamlDocuments(text: string, file: string): Field[] {
+export function parseYamlDocuments(written: string, file: string): Field[] {
+  // The parser takes a lone CR for text, so a comment would swallow the rest of such a file.
+  const text = written.replace(/\r(?!\n)/g, "\n");
   const lineCounter = new LineCounter();
   const placeAt = (offset: number): Place => {
     const { line, col } = lineCounter.linePos(offset);

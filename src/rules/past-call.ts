@@ -66,7 +66,16 @@ export class PastCall {
 
   get result(): unknown {
     if (!this.outcome) return null;
-    return (this.#result ??= toCel(parseResult(this.#recordedResult)));
+    if (this.#result !== undefined) return this.#result;
+    const parsed = parseResult(this.#recordedResult);
+    return (this.#result = this.mayHaveKey("constructor") ? toCel(parsed) : parsed);
+  }
+
+  /** False when the result's text shows that no object in it has this key, which saves parsing it. */
+  mayHaveKey(key: string): boolean {
+    const result = this.#recordedResult;
+    // A key may be written with escapes.
+    return typeof result !== "string" || result.includes(key) || result.includes("\\");
   }
 
   get text(): string {

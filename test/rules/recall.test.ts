@@ -114,10 +114,9 @@ rules:
   - require: 'latest("id", args.id) == (size(by_result) == 0 ? null : by_result[size(by_result) - 1].result)'
   - require: seen(args.id) == calls.exists(c, c.ok && (c.result.id == args.id || c.result.v == args.id))`;
   const runs = fc.array(fc.array(call, { minLength: 1, maxLength: 3 }), { maxLength: 12 });
-  fc.assert(
-    fc.property(runs, (run) =>
-      expect(brief(grade(rules, ["hello", ...(JSON.parse(JSON.stringify(run)) as Happening[])]))).toEqual([]),
-    ),
-    { seed: 2 },
-  );
+  const agrees = (run: unknown) => {
+    // fast-check makes objects with no prototype, which no recording has.
+    expect(brief(grade(rules, ["hello", ...(JSON.parse(JSON.stringify(run)) as Happening[])]))).toEqual([]);
+  };
+  fc.assert(fc.property(runs, agrees), { seed: 2 });
 });

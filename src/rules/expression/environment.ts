@@ -66,7 +66,7 @@ export function createEnvironment(history: () => History): Environment {
   environment.registerType("Call", { ctor: PastCall, fields: CALL_FIELDS });
   const functions: Record<string, (...args: never[]) => unknown> = {
     "result_of(string): dyn": (tool: string) => resultOf(history(), tool, {}),
-    "result_of(string, map): dyn": (tool: string, args: unknown) => resultOf(history(), tool, args),
+    "result_of(string, map): dyn": (tool: string, args: object) => resultOf(history(), tool, args),
     "latest(string, dyn): dyn": (field: string, value: unknown) => latest(history(), field, value),
     "versions(string, dyn): list": (field: string, value: unknown) =>
       chargeForSize(versions(history(), field, value)),

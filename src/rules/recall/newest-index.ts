@@ -7,8 +7,9 @@ interface Entry {
   value: () => unknown;
 }
 
-/** The keys under which a call is filed, and the value to give for each. */
-export type Filing = (call: PastCall) => Iterable<[key: string, value: () => unknown]>;
+/** A key under which a call is filed, and the value to give for it. */
+export type Filed = [key: string, value: () => unknown];
+type Filing = (call: PastCall) => Filed[];
 
 /** Finds the newest successful call filed under a key. Each call is read once, so lookups stay flat. */
 export class NewestIndex {

@@ -2,38 +2,46 @@ import { canonicalJson } from "../../run/values.ts";
 import { childrenOf, fieldOf, fromCel } from "../expression/values.ts";
 import type { History } from "../history.ts";
 import type { PastCall } from "../past-call.ts";
-import { type Filing, NewestIndex } from "./newest-index.ts";
+import { type Filed, NewestIndex } from "./newest-index.ts";
 
 function keyOf(value: unknown): string {
   return canonicalJson(fromCel(value));
 }
 
-/** `result_of`: the result of the newest successful call of a tool that had at least these arguments. */
-export function resultOf(history: History, tool: string, wanted: unknown): unknown {
-  history.requireAllCalls([tool]);
-  const names = Object.keys(fromCel(wanted) as object).sort();
-  function* filing(call: PastCall): ReturnType<Filing> {
-    if (call.tool !== tool) return;
-    const values = names.map((name) => fieldOf(call.args, name));
-    if (!values.includes(undefined)) yield [keyOf(values), () => call.result];
-  }
-  const index = history.memo(JSON.stringify([tool, names]), () => new NewestIndex(history, filing));
-  return index.find(keyOf(names.map((name) => fieldOf(wanted, name))));
+function fileByArguments(call: PastCall, tool: string, names: readonly string[]): Filed[] {
+  if (call.tool !== tool) return [];
+  const values = names.map((name) => fieldOf(call.args, name));
+  return values.includes(undefined) ? [] : [[keyOf(values), () => call.result]];
 }
 
-/** Of each result, the outermost, then first, object with a given value in this field. */
+/** `result_of`: the result of the newest successful call of a tool that had at least these arguments. */
+export function resultOf(history: History, tool: string, wanted: object): unknown {
+  history.requireAllCalls([tool]);
+  const names = [
+    ...(wanted instanceof Map ? (wanted as Map<string, unknown>).keys() : Object.keys(wanted)),
+  ].sort();
+  const create = (): NewestIndex => new NewestIndex(history, (call) => fileByArguments(call, tool, names));
+  return history
+    .memo(JSON.stringify([tool, names]), create)
+    .find(keyOf(names.map((name) => fieldOf(wanted, name))));
+}
+
+/** Breadth first, so that the outermost object with a value is filed before any other. */
+function fileByField(call: PastCall, field: string): Filed[] {
+  const filed: Filed[] = [];
+  const queue = call.mayHaveKey(field) ? [call.result] : [];
+  for (const holder of queue) {
+    const held = fieldOf(holder, field);
+    if (held !== undefined) filed.push([keyOf(held), () => holder]);
+    for (const child of childrenOf(holder))
+      if (typeof child === "object" && child !== null) queue.push(child);
+  }
+  return filed;
+}
+
 function indexByField(history: History, field: string): NewestIndex {
   history.requireAllCalls();
-  function* filing(call: PastCall): ReturnType<Filing> {
-    const queue = [call.result];
-    for (const holder of queue) {
-      const held = fieldOf(holder, field);
-      if (held !== undefined) yield [keyOf(held), () => holder];
-      for (const child of childrenOf(holder))
-        if (typeof child === "object" && child !== null) queue.push(child);
-    }
-  }
-  return history.memo(`field ${field}`, () => new NewestIndex(history, filing));
+  return history.memo(`field ${field}`, () => new NewestIndex(history, (call) => fileByField(call, field)));
 }
 
 /** `latest`: the object with this field and value in the newest result that has one. */
