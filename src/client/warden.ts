@@ -73,22 +73,25 @@ export class Warden {
   }
 }
 
-function onlyKeys(...keys: string[]): z.ZodType {
-  return z.strictObject(Object.fromEntries(keys.map((key) => [key, z.unknown().optional()])));
-}
+const any = z.unknown().optional();
 
 /** A misspelt `rules` must not give a guard with none. */
-const embeddedKeys = onlyKeys(
-  "rules",
-  "data",
-  "maxBudget",
-  "thresholds",
-  "shadow",
-  "approvalTimeout",
-  "shareContent",
-  "config",
-);
-const remoteKeys = onlyKeys("url", "token", "retryFor");
+const embeddedKeys = z.strictObject({
+  rules: any,
+  data: any,
+  store: any,
+  maxBudget: any,
+  thresholds: any,
+  shadow: any,
+  approvalTimeout: any,
+  shareContent: any,
+  config: any,
+} satisfies Record<keyof GuardOptions, unknown>);
+const remoteKeys = z.strictObject({
+  url: any,
+  token: any,
+  retryFor: z.number().min(0).optional(),
+} satisfies Record<keyof RemoteOptions, unknown>);
 
 /** A guard in this process (`{ rules, data }`) or a client of `spanwarden serve` (`{ url, token }`). */
 export async function createWarden({
