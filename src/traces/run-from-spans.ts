@@ -2,6 +2,7 @@ import type { Run, Step, ToolCall } from "../run/run.ts";
 import type { Span } from "../run/span.ts";
 import { Conversation, conversationIdOf } from "./conversation.ts";
 import { gapsIn } from "./gaps.ts";
+import { LoneArguments } from "./lone-arguments.ts";
 import { type Inference, inferencesIn } from "./model-calls.ts";
 import { readSpans } from "./read-spans.ts";
 import { distinctSpans } from "./span-tree.ts";
@@ -25,6 +26,7 @@ export function runFromSpans(traceId: string, received: readonly Span[]): Run {
   const inferences: Inference[] = [];
   const indexes = new Map<Execution, number>();
   const conversation = new Conversation(read.known, steps);
+  const loneArguments = new LoneArguments();
   const begun = new Set<Inference>();
   for (const { call, ended } of timelineOf([...ran, ...inferencesIn(read.known)])) {
     if (isInference(call)) {
@@ -32,6 +34,7 @@ export function runFromSpans(traceId: string, received: readonly Span[]): Run {
       if (!begun.has(call)) {
         begun.add(call);
         inferences.push(call);
+        loneArguments.learn(call.requests);
         conversation.before(call);
       }
       if (!ended) continue;
@@ -43,7 +46,7 @@ export function runFromSpans(traceId: string, received: readonly Span[]): Run {
       conversation.before(call);
       indexes.set(call, toolCalls.length);
       steps.push({ type: "call_began", call: toolCalls.length });
-      toolCalls.push(toolCallOf(call));
+      toolCalls.push(toolCallOf(call, loneArguments.named(call.reading)));
     }
   }
   conversation.finish();
@@ -66,7 +69,7 @@ export function runFromSpans(traceId: string, received: readonly Span[]): Run {
   };
 }
 
-function toolCallOf({ known, reading: { name, args, result, failed } }: Execution): ToolCall {
+function toolCallOf({ known, reading: { name, result, failed } }: Execution, args: unknown): ToolCall {
   const { spanId, startNs, endNs } = known.span;
   return { tool: name!, args, result, ok: !failed, done: true, spanId, startNs, endNs };
 }

@@ -7,6 +7,8 @@ import { decoded, fieldsOf, intact } from "./recorded.ts";
 export interface ToolMention {
   id: string | undefined;
   name: string | undefined;
+  /** In a request: the arguments, as recorded. */
+  args?: unknown;
 }
 
 /** A chat message, from any provider's or framework's format. */
@@ -128,6 +130,7 @@ function mentionOf(value: unknown): ToolMention {
   return {
     id: textOf(call.call_id ?? call.toolCallId ?? call.toolUseId ?? call.tool_use_id ?? call.id),
     name: textOf(call.name ?? call.toolName ?? call["tool.name"] ?? fieldsOf(call.function).name),
+    args: call.arguments ?? call.args ?? fieldsOf(call.function).arguments,
   };
 }
 
@@ -136,7 +139,7 @@ function listOf(value: unknown): unknown[] {
 }
 
 const INDEXED_FIELD =
-  /^(\d+)\.(?:message\.)?(?:(role|content|tool_call_id|name)|contents?\.(\d+)(?:\.message_content\.(text|type))?|(?:tool_calls\.(\d+)\.(?:tool_call\.)?(?:function\.)?|function_call[._])(id|name))$/;
+  /^(\d+)\.(?:message\.)?(?:(role|content|tool_call_id|name)|contents?\.(\d+)(?:\.message_content\.(text|type))?|(?:tool_calls\.(\d+)\.(?:tool_call\.)?(?:function\.)?|function_call[._])(id|name|arguments))$/;
 
 /** Messages flattened into attributes such as `PREFIX0.role` and `PREFIX0.tool_calls.1.name`. */
 export function indexedMessages(attributes: Attributes, prefix: string, role: Role): Message[] {

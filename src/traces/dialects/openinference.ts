@@ -39,6 +39,7 @@ function toolOf({ name: spanName, attributes }: Span): Reading {
     name,
     callId: textOf(attributes["tool.id"] ?? attributes["tool_call.id"]),
     args: crew ? crew.args : args,
+    input: attributes["input.value"],
     ...outcomeOf(crew ? crew.result : output),
   };
 }

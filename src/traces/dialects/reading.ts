@@ -8,6 +8,8 @@ export interface ToolReading {
   /** The id that the model gave its request. */
   callId?: string | undefined;
   args?: unknown;
+  /** What `args` was read from, where that may be one argument without its name. */
+  input?: unknown;
   result?: unknown;
   /** A failure that the span's status may not show. */
   failed?: boolean | undefined;
