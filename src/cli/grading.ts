@@ -11,7 +11,10 @@ export function repeatable(flags: string, description: string): Option {
 }
 
 export function reporterOption(): Option {
-  return repeatable("--reporter <name[=file]>", "terminal, json, junit, markdown or github; may be repeated");
+  return repeatable(
+    "--reporter <name[=file]>",
+    "terminal, json, junit, markdown, html or github; may be repeated",
+  );
 }
 
 function exitCodeOf({ failed, inconclusive, interrupted }: Summary): number {

@@ -27,7 +27,7 @@ export async function serve({ host, port: portText, ...options }: ServeFlags): P
   const guard = await openGuard(options, settings);
   try {
     const publicUrl = settings.guard.public_url;
-    const server = await startServer({ guard, tokens, host, port, publicUrl });
+    const server = await startServer({ guard, tokens, host, port, publicUrl, data: settings.guard.data });
     const interrupted = untilInterrupted();
     // The output of a deployed server goes to logs, which must not hold a token that its operator chose.
     const shown =

@@ -82,6 +82,13 @@ export const ANSWERS = {
   finish: z.object({ findings, status: z.enum(["completed", "stopped"]), stepsLeft: ids, unknown: ids }),
   restored,
   effects: z.looseObject({ undoes: objects, keeps: objects }),
+  suites: z.object({ suites: objects }),
+  suite: z.looseObject({
+    id: z.string(),
+    state: z.enum(["running", "finished", "interrupted"]),
+    rows: objects,
+  }),
+  suiteResult: z.looseObject({ name: z.string(), attempts: objects, history: objects }),
   setup: z.looseObject({ version: z.string(), now: time, shadow: z.boolean() }),
   summary,
   run: z.looseObject({

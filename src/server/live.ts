@@ -3,8 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { WebSocket } from "@fastify/websocket";
 import { z } from "zod";
 import type { Operator, PlacedEntry } from "../guard/operator.ts";
+import type { SuiteHistory } from "../testing/history/reader.ts";
 
 const POLL_MS = 50;
+const SUITES_POLL_MS = 400;
 const BATCH = 200;
 const HEARTBEAT_MS = 15_000;
 /** What may be large is left to the run's own routes. */
@@ -17,7 +19,9 @@ export const liveQuery = z.strictObject({
     .optional(),
 });
 
-export type LiveMessage = { type: "hello" | "heartbeat"; cursor: string } | ({ type: "entry" } & PlacedEntry);
+export type LiveMessage =
+  | { type: "hello" | "heartbeat" | "suites"; cursor: string }
+  | ({ type: "entry" } & PlacedEntry);
 
 function withoutPayloads(entry: PlacedEntry): PlacedEntry {
   const events = entry.events.map((event) =>
@@ -26,19 +30,35 @@ function withoutPayloads(entry: PlacedEntry): PlacedEntry {
   return { ...entry, events: events as PlacedEntry["events"] };
 }
 
-/** Sends every entry after the cursor, once and in order, until the socket closes. */
-export async function feed(socket: WebSocket, operator: Operator, after: string | undefined): Promise<void> {
+/** Changes whenever a recorded test suite does. */
+async function stampOf(history: SuiteHistory | undefined): Promise<string> {
+  return ((await history?.list()) ?? []).map(({ id, state, bytesRead }) => id + state + bytesRead).join();
+}
+
+/** Sends every entry after the cursor, once and in order, and word of changed suites, until the socket closes. */
+export async function feed(
+  socket: WebSocket,
+  operator: Operator,
+  history: SuiteHistory | undefined,
+  after: string | undefined,
+): Promise<void> {
   let lastSent = 0;
   const send = (message: LiveMessage): Promise<unknown> => {
     lastSent = Date.now();
     return new Promise((resolve) => socket.send(JSON.stringify(message), resolve));
   };
   let cursor = after ?? (await operator.latestCursor());
+  let suites = { stamp: await stampOf(history), at: Date.now() };
   await send({ type: "hello", cursor });
   while (socket.readyState === socket.OPEN) {
     const entries = await operator.changes(cursor, BATCH);
     cursor = entries.at(-1)?.cursor ?? cursor;
     await Promise.all(entries.map((entry) => send({ type: "entry", ...withoutPayloads(entry) })));
+    if (Date.now() - suites.at > SUITES_POLL_MS) {
+      const stamp = await stampOf(history);
+      if (stamp !== suites.stamp) await send({ type: "suites", cursor });
+      suites = { stamp, at: Date.now() };
+    }
     if (Date.now() - lastSent > HEARTBEAT_MS) await send({ type: "heartbeat", cursor });
     await sleep(entries.length < BATCH ? POLL_MS : 0);
   }

@@ -3,7 +3,7 @@ import type { z } from "zod";
 import type { Access } from "./access.ts";
 
 export interface Asked {
-  params: Record<"id" | "callId", string>;
+  params: Record<"id" | "callId" | "index", string>;
   query: unknown;
   body: unknown;
   headers: IncomingHttpHeaders;

@@ -6,12 +6,14 @@ import type { Guard } from "../guard/guard.ts";
 import { MAX_ID_LENGTH, MAX_REQUEST_BYTES, parseRequest } from "../guard/requests.ts";
 import { InputError } from "../input/input-error.ts";
 import { messageOf } from "../run/values.ts";
+import { SuiteHistory } from "../testing/history/reader.ts";
 import { type Access, siteCheck, tokenCheck } from "./access.ts";
 import { dashboardRoutes, type Scene, servePage } from "./dashboard.ts";
 import { feed, liveQuery } from "./live.ts";
 import { openApiDocument } from "./openapi.ts";
 import type { Asked, Route } from "./route.ts";
 import { guardRoutes } from "./routes.ts";
+import { suiteRoutes } from "./suite-routes.ts";
 import type { Tokens } from "./tokens.ts";
 
 const EXPIRY_SWEEP_MS = 2000;
@@ -25,6 +27,8 @@ export interface ServerOptions {
   port: number;
   publicUrl?: string | undefined;
   extraRoutes?: readonly Route[] | undefined;
+  /** The folder in which `test` records its suites. */
+  data?: string | undefined;
   /** Scenes that the page may start. Only the demo has any. */
   scenes?: readonly Scene[] | undefined;
 }
@@ -84,6 +88,7 @@ async function createApp({
   host,
   publicUrl,
   extraRoutes = [],
+  data,
   scenes = [],
 }: ServerOptions): Promise<FastifyInstance> {
   const app = Fastify({
@@ -108,13 +113,19 @@ async function createApp({
     done();
   });
 
-  const routes = [...guardRoutes(guard), ...dashboardRoutes(guard, scenes), ...extraRoutes];
+  const history = data === undefined ? undefined : new SuiteHistory(data);
+  const routes = [
+    ...guardRoutes(guard),
+    ...dashboardRoutes(guard, scenes),
+    ...(history ? suiteRoutes(history) : []),
+    ...extraRoutes,
+  ];
   for (const route of routes) addRoute(app, route);
   await servePage(app);
   app.get("/openapi.json", async () => openApiDocument(routes));
   app.get("/v1/live", { websocket: true, config: { access: "operator" } }, async (socket, { query }) => {
     try {
-      await feed(socket, guard.operator, parseRequest(liveQuery, query).after);
+      await feed(socket, guard.operator, history, parseRequest(liveQuery, query).after);
     } catch (error) {
       socket.close(INTERNAL_ERROR_CLOSE, error instanceof GuardError ? error.code : "error");
     }

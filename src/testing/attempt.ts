@@ -2,11 +2,10 @@ import { randomUUID } from "node:crypto";
 import { type Finding, verdictOf } from "../rules/finding.ts";
 import { gradeRun } from "../rules/grade.ts";
 import type { Run } from "../run/run.ts";
-import { resultText } from "../run/values.ts";
-import { runFromSpans } from "../traces/run-from-spans.ts";
 import type { Agent, Reply } from "./agents/agent.ts";
 import { gradeOutput } from "./grade-output.ts";
 import type { Judge } from "./judge.ts";
+import { attemptRun, type Material } from "./material.ts";
 import { outlineOf } from "./outline.ts";
 import { type Doubt, inconclusive, type Outcome } from "./result.ts";
 import type { Scenario } from "./scenarios/load.ts";
@@ -36,6 +35,10 @@ const SHARED_TRACE: Doubt = {
   cause: "The agent gave one trace id to several attempts, so their spans cannot be told apart.",
   cure: "Have it start a new trace for each request, or continue the one in traceparent.",
 };
+const NOT_AWAITED: Doubt = {
+  cause: "The scenario had no trace rules, so its spans were not waited for.",
+  cure: "Run it again with a trace rule.",
+};
 const ONLY_SKIPPED: Doubt = {
   cause: "Nothing was checked: this scenario has only judge checks, and they were skipped.",
   cure: "Leave out --no-judge, or add another assertion.",
@@ -49,6 +52,7 @@ export class Attempt {
   readonly #harness: Harness;
   readonly #onChange: () => void;
   readonly #callerSpanId = randomHex().slice(16);
+  readonly #judgements: NonNullable<Material["judgements"]> = [];
   #traceId = randomHex();
   #asking: AbortController | undefined;
   #mailbox: Mailbox | undefined;
@@ -100,7 +104,9 @@ export class Attempt {
     }
     if (rules.rules.length > 0) this.#wait = this.#waitForTrace(reply);
     void Promise.resolve(
-      reply.output === undefined ? [] : gradeOutput(this.#scenario, reply.output, judge),
+      reply.output === undefined
+        ? []
+        : gradeOutput(this.#scenario, reply.output, judge && this.#keepingReasons(judge)),
     ).then((findings) => {
       this.#outputFindings = findings;
       this.#onChange();
@@ -117,7 +123,7 @@ export class Attempt {
   outcome(looseCalls: readonly LooseCall[] = []): Outcome {
     const { rules, outputChecks } = this.#scenario;
     const run = this.#run();
-    const agentDoubt = this.#reply?.error ?? (this.#interrupted ? INTERRUPTED : undefined);
+    const agentDoubt = this.#agentDoubt;
     const findings = agentDoubt
       ? [inconclusive(this.#reply?.error ? "agent" : "interrupted", agentDoubt)]
       : [];
@@ -128,7 +134,7 @@ export class Attempt {
     if (rules.rules.length === 0 && skipped.length === outputChecks.length) {
       findings.push(inconclusive("judge", ONLY_SKIPPED));
     }
-    const output = this.#reply?.output;
+    const output = this.#output;
     const note = this.#interrupted ? undefined : this.#wait?.note;
     const traced = (this.#mailbox?.spans.length ?? 0) > 0;
     return {
@@ -137,9 +143,30 @@ export class Attempt {
       skipped: skipped.length > 0 ? skipped.map(({ expected }) => `judge: ${expected}`) : undefined,
       notes: note ? [note] : undefined,
       traceId: traced ? this.#mailbox!.spans[0]!.traceId : undefined,
-      reply: typeof output === "string" ? excerpt(output, KEPT_REPLY_LENGTH) : undefined,
+      reply: output && excerpt(output, KEPT_REPLY_LENGTH),
       durationMs: this.#durationMs,
       outline: traced ? outlineOf(run, findings) : undefined,
+    };
+  }
+
+  material(looseCalls: readonly LooseCall[] = []): Material {
+    const run = this.#run();
+    const mailbox = this.#mailbox!;
+    // An attempt that was never begun has no mailbox, but is interrupted.
+    const doubt =
+      this.#agentDoubt ??
+      (!this.#wait ? NOT_AWAITED : undefined) ??
+      (mailbox.listeners.length > 1 ? SHARED_TRACE : undefined) ??
+      this.#traceDoubt(mailbox) ??
+      explainLooseCall(run, looseCalls);
+    return { run, input: this.#scenario.input, reply: this.#output, doubt, judgements: this.#judgements };
+  }
+
+  #keepingReasons(judge: Judge): Judge {
+    return async (question) => {
+      const judgement = await judge(question);
+      this.#judgements.push({ criterion: question.criterion, ...judgement });
+      return judgement;
     };
   }
 
@@ -189,21 +216,19 @@ export class Attempt {
     return examine(spans, this.#callerSpanId).gap;
   }
 
-  /** The run as its spans tell it, between the scenario's input and the agent's reply. */
+  get #agentDoubt(): Doubt | undefined {
+    return this.#reply?.error ?? (this.#interrupted ? INTERRUPTED : undefined);
+  }
+
+  get #output(): string | undefined {
+    const output = this.#reply?.output;
+    return typeof output === "string" ? output : undefined;
+  }
+
   #run(): Run {
     const spans = this.#mailbox?.spans ?? [];
     if (this.#built?.spanCount === spans.length) return this.#built.run;
-    const run = runFromSpans(this.#traceId, spans);
-    const text = resultText(this.#scenario.input);
-    const first = run.steps.findIndex(
-      (step) => step.type === "user_message" && step.text.trim() === text.trim(),
-    );
-    run.steps = [{ type: "user_message", text }, ...run.steps.filter((_step, index) => index !== first)];
-    const output = this.#reply?.output;
-    if (typeof output === "string") {
-      if (run.steps.at(-1)?.type === "reply") run.steps.pop();
-      run.steps.push({ type: "reply", text: output });
-    }
+    const run = attemptRun(this.#traceId, spans, this.#scenario.input, this.#output);
     this.#built = { spanCount: spans.length, run };
     return run;
   }

@@ -31,7 +31,7 @@ export async function runCheck(files: string[], flags: CheckFlags, interrupt: Ab
   try {
     for await (const run of readRuns(files)) {
       found = true;
-      report.result(resultOf(run, rules));
+      report.result(resultOf(run, rules), [{ run }]);
       await report.drained();
       if (interrupt.aborted) break;
     }

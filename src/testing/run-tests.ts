@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { Field } from "../input/field.ts";
 import { InputError } from "../input/input-error.ts";
+import { dataFolder } from "../settings/data-folder.ts";
 import { loadSettings, type Settings } from "../settings/settings.ts";
 import { testingNumbers } from "../settings/testing.ts";
 import type { Agent } from "./agents/agent.ts";
+import { Recorder } from "./history/recorder.ts";
 import { chooseReporters, Report } from "./reporters/report.ts";
 import { loadScenarios } from "./scenarios/load.ts";
 import { type Selection, selectScenarios } from "./scenarios/select.ts";
@@ -21,6 +23,7 @@ const DEFAULT_TIMEOUT_SECONDS = 60;
 /** The flags of `spanwarden test`, as they were typed. */
 export interface TestFlags extends Selection {
   config?: string;
+  data?: string;
   agentUrl?: string;
   agentCommand?: string;
   rules?: string;
@@ -67,7 +70,11 @@ export async function runTests(paths: string[], flags: TestFlags, interrupt: Abo
   let report: Report;
   try {
     agent = await createAgent(target, settings, source);
-    report = await Report.open(reporters, { command: "test", total: scenarios.length, agent: agent.label });
+    report = await Report.open(
+      reporters,
+      { command: "test", total: scenarios.length, agent: agent.label },
+      new Recorder(dataFolder(flags.data, settings)),
+    );
   } catch (error) {
     await source.close();
     throw error;

@@ -43,6 +43,18 @@ export function withoutSecrets<Value>(value: Value): Value {
   if (Array.isArray(value)) return value.map(withoutSecrets) as Value;
   if (!isRecord(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [key, withoutSecrets(inner)]),
+    Object.entries(value).map(([key, inner]) => [redact(key), withoutSecrets(inner)]),
   ) as Value;
+}
+
+/** Looking through the text is much cheaper than copying a value that turns out to hold no secret. */
+export function jsonWithoutSecrets<Value>(
+  value: Value,
+  shape: (value: Value) => unknown = (same) => same,
+): string {
+  const json = JSON.stringify(shape(value));
+  const holdsSecret = [...standIns.keys()].some((secret) =>
+    json.includes(JSON.stringify(secret).slice(1, -1)),
+  );
+  return holdsSecret ? JSON.stringify(shape(withoutSecrets(value))) : json;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Attempt, type Harness } from "./attempt.ts";
+import type { Material } from "./material.ts";
 import type { Report } from "./reporters/report.ts";
 import { combineAttempts, type Result } from "./result.ts";
 import type { Scenario } from "./scenarios/load.ts";
@@ -32,6 +33,8 @@ export async function runSuite(
       const outcomes = attempts.map((attempt) => attempt.outcome(looseCalls));
       return { name, ...(repeat ? combineAttempts(outcomes) : outcomes[0]!), place, tags };
     };
+    const materialsOf = (looseCalls?: LooseCall[]): Material[] =>
+      attempts.map((attempt) => attempt.material(looseCalls));
     const attempts = Array.from({ length: repeat ?? 1 }, () => {
       const attempt: Attempt = new Attempt(scenario, harness, () => {
         if (interrupt.aborted) return;
@@ -42,12 +45,12 @@ export async function runSuite(
           return;
         }
         unsettled.delete(attempt);
-        if (attempts.every((other) => !other.activity)) report.provisional(resultOf());
+        if (attempts.every((other) => !other.activity)) report.provisional(resultOf(), materialsOf());
         if (unsettled.size === 0) wake();
       });
       return attempt;
     });
-    return { attempts, resultOf };
+    return { attempts, resultOf, materialsOf };
   });
 
   const attempts = entries.flatMap((entry) => entry.attempts);
@@ -78,5 +81,6 @@ export async function runSuite(
     await harness.source.close();
   }
   const looseCalls = looseCallsIn(harness.inbox);
-  for (const { resultOf } of entries) report.result(resultOf(looseCalls));
+  for (const { resultOf, materialsOf } of entries)
+    report.result(resultOf(looseCalls), materialsOf(looseCalls));
 }

@@ -13,10 +13,11 @@ import { count } from "../parts/format.ts";
 import { Notice } from "../parts/layout.tsx";
 import { RunPage } from "../runs/run-page.tsx";
 import { RunsPage } from "../runs/runs-page.tsx";
+import { ResultPage, SuitePage, SuitesPage } from "../tests/pages.tsx";
 import { Frame, NoSuchView } from "./frame.tsx";
 import { SignIn } from "./sign-in.tsx";
 
-const SECTIONS = { "": "Approvals", runs: "Runs", health: "Recovery" };
+const SECTIONS = { "": "Approvals", runs: "Runs", health: "Recovery", tests: "Tests" };
 
 const CONNECTIONS = {
   connecting: ["Connecting", "bg-dim"],
@@ -41,7 +42,7 @@ function Nav({ waiting }: { waiting: number }): ReactNode {
           {label}
           {path === "" && (
             <span
-              className={`min-w-6 rounded-full px-1 text-center text-xs leading-4.5 tabular-nums ${waiting > 0 ? "bg-warn text-panel" : "bg-line/60"}`}
+              className={`min-w-6 rounded-full px-1 text-center text-xs leading-4.5 tabular-nums ${waiting > 0 ? "bg-amber text-[#171b22]" : "bg-line/60"}`}
             >
               {count(waiting)}
             </span>
@@ -69,9 +70,12 @@ function Status(): ReactNode {
 }
 
 function View({ waiting }: { waiting: Resource<Waiting[]> }): ReactNode {
-  const [section, id] = useRoute().segments;
+  const [section, id, index] = useRoute().segments;
   if (section === undefined) return <ApprovalsPage waiting={waiting} />;
   if (section === "runs") return id === undefined ? <RunsPage /> : <RunPage id={id} />;
+  if (section === "tests" && id === undefined) return <SuitesPage />;
+  if (section === "tests")
+    return index === undefined ? <SuitePage id={id!} /> : <ResultPage id={id!} index={index} />;
   return section === "health" ? <HealthPage /> : <NoSuchView />;
 }
 

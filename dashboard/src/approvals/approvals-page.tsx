@@ -25,7 +25,7 @@ export function ApprovalsPage({ waiting }: { waiting: Resource<Waiting[]> }): Re
       <Heading title="Approvals">
         <DemoButtons />
       </Heading>
-      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,1fr)_21rem]">
+      <div className="split">
         <div>
           <Loaded from={waiting}>{(items) => <Queue waiting={items} empty={empty} />}</Loaded>
         </div>

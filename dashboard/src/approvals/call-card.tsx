@@ -19,7 +19,7 @@ export function CallCard({ approval, state }: { approval: CallApprovalView; stat
       rejectLabel="Reject & recover"
       badge={<Badge state="pause">Paused at score {score}</Badge>}
     >
-      <div className="rounded-md bg-warn/7 px-3 py-2.5">
+      <div className="callout">
         <Findings findings={findings} />
       </div>
       <div className="grid gap-4 sm:grid-cols-2">

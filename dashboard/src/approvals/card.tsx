@@ -68,7 +68,7 @@ export function Card({
   return (
     <article
       aria-label={title}
-      className={`panel border-l-3 ${closed ? "border-l-edge" : "border-l-warn shadow-xs"}`}
+      className={`panel border-l-3 ${closed ? "border-l-edge" : "border-l-amber shadow-xs"}`}
     >
       <div ref={body} className={`overflow-y-auto p-4 ${closed ? "grayscale" : ""}`}>
         <div className="flex h-5 items-center justify-between gap-3">

@@ -57,7 +57,7 @@ export function PlanCard({ approval, state }: { approval: PlanApprovalView; stat
       badge={<Badge state="pause">{current ? "Wider plan" : "Drafted plan"}</Badge>}
     >
       {widens.length > 0 && (
-        <ul className="list-inside list-disc rounded-md bg-warn/7 px-3 py-2.5">
+        <ul className="list-inside list-disc callout">
           {widens.map((widening, index) => (
             <li key={index}>{visible(widening)}</li>
           ))}

@@ -59,7 +59,7 @@ export function UnsettledCard({ item, state }: { item: UnsettledView; state: Car
         buttons={buttons}
         badge={<Badge state="unknown">{title}</Badge>}
       >
-        <div className="rounded-md bg-warn/7 px-3 py-2.5">
+        <div className="callout">
           <p>{ask}</p>
           {caution}
           {reason && <p className="line-clamp-6 font-medium whitespace-pre-wrap">{visible(reason)}</p>}

@@ -17,7 +17,7 @@ function Rules({ rules }: { rules: RuleFigures[] }): ReactNode {
           <tr>
             <th>Rule</th>
             <th className="w-18 text-right">Fired</th>
-            <td className="w-1/4 border-0! max-sm:hidden" />
+            <td className="w-1/4 max-sm:hidden" />
             <th className="w-32 text-right">Overruled</th>
           </tr>
         </thead>
@@ -37,7 +37,9 @@ function Rules({ rules }: { rules: RuleFigures[] }): ReactNode {
                     {count(approved)} of {count(approved + rejected)}
                   </span>
                 )}
-                <span className="inline-block w-9 font-medium">{percent(overruledShare)}</span>
+                <span className="inline-block min-w-10 font-medium whitespace-nowrap">
+                  {percent(overruledShare)}
+                </span>
               </td>
             </tr>
           ))}
@@ -56,7 +58,7 @@ function Pauses({ pauses: { asked, approved, rejected, expired } }: Pick<Figures
   const parts = [
     { label: "Approved", amount: approved, colour: "text-good" },
     { label: "Rejected", amount: rejected, colour: "text-undo" },
-    { label: "Expired unanswered", amount: expired, colour: "text-warn" },
+    { label: "Expired unanswered", amount: expired, colour: "text-amber" },
     {
       label: "Waiting, withdrawn or void",
       amount: asked - approved - rejected - expired,
@@ -103,7 +105,7 @@ export function HealthPage(): ReactNode {
                 and {plural(stoppedRuns, "run")} stopped
               </Stat>
             </Stats>
-            <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,1fr)_21rem]">
+            <div className="split">
               <Panel title="Rules that fire most">
                 <Rules rules={rules} />
               </Panel>

@@ -71,3 +71,25 @@ export function Badge({ state, children }: { state: State; children?: ReactNode 
     </span>
   );
 }
+
+/** The first cell of a table's row: a badge, or on a phone only its mark. */
+export function StateCell({ state }: { state: State }): ReactNode {
+  return (
+    <td>
+      <span className="flex max-sm:hidden">
+        <Badge state={state} />
+      </span>
+      <span className="flex h-5 items-center sm:hidden">
+        <Mark state={state} label={state} />
+      </span>
+    </td>
+  );
+}
+
+export function StateHeader({ children }: { children: string }): ReactNode {
+  return (
+    <th className="w-8 sm:w-34">
+      <span className="max-sm:sr-only">{children}</span>
+    </th>
+  );
+}

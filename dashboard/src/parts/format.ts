@@ -11,7 +11,8 @@ export function plural(amount: number, noun: string): string {
 }
 
 export function money(amount: number, currency: string | null | undefined): string {
-  return currency ? `${count(amount)} ${currency}` : count(amount);
+  const digits = count(amount).replace(/\.\d$/, "$&0");
+  return currency === "USD" ? `$${digits}` : [digits, currency].filter(Boolean).join(" ");
 }
 
 export function percent(share: number | null): string {

@@ -1,16 +1,20 @@
 import type { ReactNode } from "react";
 import type { Resource } from "../data/use-resource.ts";
 
+/** The list that a page belongs to. */
+export interface Parent {
+  href: string;
+  label: string;
+}
+
 interface HeadingProps {
   title: string;
-  /** The list that this page belongs to. */
-  parent?: { href: string; label: string };
-  badge?: ReactNode;
+  parent?: Parent | undefined;
   facts?: ReactNode;
   children?: ReactNode;
 }
 
-export function Heading({ title, parent, badge, facts, children }: HeadingProps): ReactNode {
+export function Heading({ title, parent, facts, children }: HeadingProps): ReactNode {
   return (
     <div className="flex flex-wrap items-end justify-between gap-x-6 gap-y-3">
       <div className="min-w-0 flex-1 basis-80">
@@ -19,22 +23,19 @@ export function Heading({ title, parent, badge, facts, children }: HeadingProps)
             ← {parent.label}
           </a>
         )}
-        <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
-          <h1 className="line-clamp-3 min-w-0 text-xl font-semibold tracking-tight" title={title}>
-            {title}
-          </h1>
-          {badge}
-        </div>
+        <h1 className="line-clamp-3 text-xl font-semibold tracking-tight" title={title}>
+          {title}
+        </h1>
         {facts && <Facts className="mt-1">{facts}</Facts>}
       </div>
-      {children && <div className="flex flex-wrap items-center gap-2">{children}</div>}
+      {children && <div className="flex flex-wrap items-center gap-2 empty:hidden">{children}</div>}
     </div>
   );
 }
 
 export function Facts({ children, className = "" }: { children: ReactNode; className?: string }): ReactNode {
   return (
-    <div className={`flex flex-wrap items-baseline gap-x-4 text-dim *:min-w-0 ${className}`}>{children}</div>
+    <div className={`flex flex-wrap items-center gap-x-4 text-dim *:min-w-0 ${className}`}>{children}</div>
   );
 }
 

@@ -33,10 +33,10 @@ function Decision({ decision, run }: { decision: DecisionView; run: RunView }): 
   ].filter((line) => typeof line === "string");
   return (
     <li className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 gap-y-2 px-4 py-2.5">
-      <div className="sm:w-21">
+      <div className="w-21">
         <Badge state={decision.decision} />
       </div>
-      <div className="flex flex-wrap items-baseline gap-x-3">
+      <div className="flex flex-wrap items-baseline gap-x-3 *:leading-5">
         <Name>{tool}</Name>
         {argsText && (
           <code
@@ -46,7 +46,7 @@ function Decision({ decision, run }: { decision: DecisionView; run: RunView }): 
             {visible(argsText)}
           </code>
         )}
-        <span className="ml-auto flex gap-3 text-xs text-dim">
+        <span className="flex justify-between gap-3 text-xs text-dim max-sm:order-last max-sm:w-full sm:ml-auto">
           {[
             shadow && shadow !== "allow" && `would ${shadow}`,
             score > 0 && `score ${score}`,
@@ -74,7 +74,7 @@ function Decision({ decision, run }: { decision: DecisionView; run: RunView }): 
           {explanation && (
             <details>
               <summary className="w-fit py-1 text-xs text-dim hover:text-ink">
-                What the agent was told
+                Explanation for the agent
               </summary>
               <Value value={explanation} />
             </details>

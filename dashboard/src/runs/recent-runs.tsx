@@ -18,10 +18,10 @@ function RunLinks({ runs }: { runs: RunSummary[] }): ReactNode {
         <li key={id}>
           <a
             href={hrefOf(["runs", id])}
-            className="grid grid-cols-[auto_minmax(0,1fr)] items-center gap-x-2.5 px-4 py-2 -outline-offset-2 hover:bg-well"
+            className="grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-2.5 px-4 py-2 -outline-offset-2 hover:bg-well"
           >
             <Mark state={status} />
-            <span className="truncate font-medium">{goal ?? id}</span>
+            <span className="line-clamp-2 font-medium">{goal ?? id}</span>
             <span className="col-start-2 flex justify-between gap-2 text-xs text-dim">
               <span className="truncate">
                 {[status, spent > 0 && money(spent, currency), recoveries > 0 && `rolled back ${recoveries}×`]

@@ -111,7 +111,7 @@ function Run({ run }: { run: RunView }): ReactNode {
           <p>Every later call is refused. Nothing is undone, and a stopped run cannot be resumed.</p>
         </Confirm>
       )}
-      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,1fr)_21rem]">
+      <div className="split">
         <div className="grid grid-cols-1 gap-4">
           <Queue waiting={waiting} />
           {stopReason && (

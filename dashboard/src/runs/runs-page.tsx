@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import type { RunSummary } from "../../../src/guard/views.ts";
 import { hrefOf, pathOf, useRoute } from "../data/route.ts";
 import { anyRun, useResource } from "../data/use-resource.ts";
-import { Badge, Mark } from "../parts/badge.tsx";
-import { count, duration, money, NONE } from "../parts/format.ts";
+import { StateCell, StateHeader } from "../parts/badge.tsx";
+import { duration, money, NONE } from "../parts/format.ts";
 import { Empty, Heading, Loaded, Tabs } from "../parts/layout.tsx";
 import { usePointing, useSteadyRows } from "../parts/steady.ts";
 import { Ago } from "../parts/time.tsx";
@@ -52,19 +52,12 @@ function RunRow({ run }: { run: RunSummary }): ReactNode {
     run;
   return (
     <tr>
-      <td>
-        <span className="max-sm:hidden">
-          <Badge state={status} />
-        </span>
-        <span className="sm:hidden">
-          <Mark state={status} label={status} />
-        </span>
-      </td>
+      <StateCell state={status} />
       <td>
         <a
           href={hrefOf(["runs", id])}
           title={id}
-          className="block truncate font-medium hover:underline max-sm:py-1"
+          className="line-clamp-2 font-medium hover:underline sm:line-clamp-1"
         >
           {goal ?? id}
         </a>
@@ -85,7 +78,7 @@ function RunRow({ run }: { run: RunSummary }): ReactNode {
         {recoveries}
       </td>
       <td className="truncate text-right max-md:hidden">
-        {budget === null ? money(spent, currency) : count(spent)}
+        {money(spent, currency)}
         {budget !== null && <span className="text-dim"> / {money(budget, currency)}</span>}
       </td>
       <td className="text-right text-dim max-lg:hidden">{duration(endedAt && endedAt - startedAt)}</td>
@@ -103,9 +96,7 @@ function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
     <table className="rows">
       <thead>
         <tr>
-          <th className="w-8 sm:w-32">
-            <span className="max-sm:sr-only">Status</span>
-          </th>
+          <StateHeader>Status</StateHeader>
           <th className="truncate">
             Goal{" "}
             {unseen > 0 && (

@@ -12,7 +12,7 @@ const CHARACTER_WIDTH = 6.7;
 const yOf = (score: number): number => BASE - (Math.min(score, 100) / 100) * (BASE - TOP);
 
 export const CHART_KEY = (
-  <span className="flex gap-3">
+  <span className="flex flex-wrap gap-x-3">
     <span>
       <span className="text-info">◆</span> checkpoint
     </span>

@@ -20,6 +20,7 @@ export function register(program: Command): void {
     .option("--otlp-grpc-port <port>", "also receive gRPC here (default: 4317, beside 4318)")
     .option("--no-judge", "skip judge checks")
     .addOption(reporterOption())
+    .option("--data <dir>", "record the results here, for the dashboard (default: .spanwarden)")
     .option("--config <file>", "the settings (default: spanwarden.yaml)")
     .action(async (paths: string[], flags: TestFlags) => {
       const { runTests } = await import("../../testing/run-tests.ts");

@@ -4,7 +4,7 @@ import { unicodeEscape, UNPRINTABLE } from "./text.ts";
 const FLUSH_LENGTH = 64 * 1024;
 
 /** The same value, with nothing in its text that a terminal or a CI runner would act on. */
-function inertJson(value: unknown): string {
+export function inertJson(value: unknown): string {
   return JSON.stringify(value)
     .replace(UNPRINTABLE, unicodeEscape)
     .replace(/##(vso)?\[/g, "##$1\\u005b");

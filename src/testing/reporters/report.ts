@@ -3,6 +3,7 @@ import path from "node:path";
 import { InputError } from "../../input/input-error.ts";
 import { unreadable } from "../../input/read-text.ts";
 import { didYouMean } from "../../input/spelling.ts";
+import type { Material } from "../material.ts";
 import type { Result } from "../result.ts";
 import { withoutSecrets } from "../secrets.ts";
 import { type Summary, SummaryBuilder } from "../summary.ts";
@@ -19,6 +20,7 @@ const KINDS = new Map<string, Kind>([
   ["json", { load: () => import("./json.ts"), document: true }],
   ["junit", { load: () => import("./junit.ts"), document: true }],
   ["markdown", { load: () => import("./markdown.ts"), document: true }],
+  ["html", { load: () => import("./html.ts"), document: true }],
   ["github", { load: () => import("./github.ts"), document: false }],
 ]);
 
@@ -65,7 +67,11 @@ export class Report {
   readonly #sums = new SummaryBuilder();
 
   /** Opens the files now, so that a bad path costs no run and no earlier report is left to mislead. */
-  static async open(choices: readonly ReporterChoice[], start: Start): Promise<Report> {
+  static async open(
+    choices: readonly ReporterChoice[],
+    start: Start,
+    ...listeners: Reporter[]
+  ): Promise<Report> {
     const report = new Report();
     const stdoutIsTaken = choices.some(({ document, file }) => document && file === undefined);
     for (const { load, document, file } of choices) {
@@ -73,6 +79,7 @@ export class Report {
       const output = file === undefined ? streamOutput(stream) : report.#fileOutput(file);
       report.#reporters.push((await load()).createReporter(output));
     }
+    report.#reporters.push(...listeners);
     for (const reporter of report.#reporters) reporter.onStart?.(start);
     return report;
   }
@@ -81,15 +88,16 @@ export class Report {
     for (const reporter of this.#reporters) reporter.onActivity?.(name, activity);
   }
 
-  provisional(result: Result): void {
+  provisional(result: Result, materials: readonly Material[]): void {
     let safe: Result | undefined;
-    for (const reporter of this.#reporters) reporter.onProvisional?.((safe ??= withoutSecrets(result)));
+    for (const reporter of this.#reporters)
+      reporter.onProvisional?.((safe ??= withoutSecrets(result)), materials);
   }
 
-  result(result: Result): void {
+  result(result: Result, materials: readonly Material[] = []): void {
     this.#sums.add(result);
     const safe = withoutSecrets(result);
-    for (const reporter of this.#reporters) reporter.onResult?.(safe);
+    for (const reporter of this.#reporters) reporter.onResult?.(safe, materials);
   }
 
   /** Waits for a slow reader of a pipe, so that what it has yet to read does not pile up in memory. */

@@ -1,3 +1,4 @@
+import type { Material } from "../material.ts";
 import type { Result } from "../result.ts";
 import type { Summary } from "../summary.ts";
 
@@ -8,15 +9,15 @@ export interface Start {
   agent?: string;
 }
 
-/** A listener to one `test` or `check`. */
+/** A listener to one `test` or `check`. `materials`, one for each attempt, still have any secrets in them. */
 export interface Reporter {
   onStart?(start: Start): void;
   /** What a scenario is waiting for. */
   onActivity?(name: string, activity: string): void;
   /** A scenario's result as it stands. A late span may bring another. */
-  onProvisional?(result: Result): void;
+  onProvisional?(result: Result, materials: readonly Material[]): void;
   /** The final result, once for each scenario or run, in their order. */
-  onResult?(result: Result): void;
+  onResult?(result: Result, materials: readonly Material[]): void;
   onEnd?(summary: Summary): void | Promise<void>;
 }
 

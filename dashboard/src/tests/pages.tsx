@@ -1,0 +1,55 @@
+// The test views, fed by the server.
+import type { ReactNode } from "react";
+import type { RecordedResultView } from "../../../src/server/suite-routes.ts";
+import type { SuiteSummary, SuiteView } from "../../../src/testing/history/views.ts";
+import { hrefOf, pathOf } from "../data/route.ts";
+import { type Concerns, useResource } from "../data/use-resource.ts";
+import { Empty, Heading, Loaded } from "../parts/layout.tsx";
+import { History } from "./history.tsx";
+import { Result } from "./result.tsx";
+import { Suite } from "./suite.tsx";
+import { SuiteTable } from "./suite-table.tsx";
+
+const anySuite: Concerns = ({ type }) => type === "suites";
+
+export function SuitesPage(): ReactNode {
+  const list = useResource<{ suites: SuiteSummary[] }>("suites", anySuite);
+  const empty = (
+    <Empty title="No suites yet">
+      Run <code>spanwarden test</code> in this project, or with this server's <code>--data</code> folder.
+      Results appear here as they come.
+    </Empty>
+  );
+  return (
+    <>
+      <Heading title="Tests" />
+      <div className="panel overflow-clip">
+        <Loaded from={list}>
+          {({ suites }) => (suites.length > 0 ? <SuiteTable suites={suites} /> : empty)}
+        </Loaded>
+      </div>
+    </>
+  );
+}
+
+export function SuitePage({ id }: { id: string }): ReactNode {
+  const suite = useResource<SuiteView>(pathOf(["suites", id]), anySuite);
+  return (
+    <Loaded from={suite}>
+      {(data) => <Suite suite={data} parent={{ href: "#/tests", label: "Tests" }} />}
+    </Loaded>
+  );
+}
+
+export function ResultPage({ id, index }: { id: string; index: string }): ReactNode {
+  const result = useResource<RecordedResultView>(pathOf(["suites", id, "results", index]), anySuite);
+  return (
+    <Loaded from={result}>
+      {(data) => (
+        <Result result={data} parent={{ href: hrefOf(["tests", id]), label: "Suite" }}>
+          <History history={data.history} suiteId={id} />
+        </Result>
+      )}
+    </Loaded>
+  );
+}

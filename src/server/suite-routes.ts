@@ -1,0 +1,92 @@
+import { GuardError } from "../guard/guard-error.ts";
+import type { RecordedSuite, SuiteHistory } from "../testing/history/reader.ts";
+import {
+  countVerdicts,
+  type PastResult,
+  type ResultView,
+  resultView,
+  type SuiteSummary,
+  type SuiteView,
+} from "../testing/history/views.ts";
+import { ANSWERS } from "./answer-schemas.ts";
+import type { Route } from "./route.ts";
+
+const TREND_LENGTH = 10;
+
+function summaryOf({ id, start, state, summary, results }: RecordedSuite): SuiteSummary {
+  return {
+    ...start!,
+    id,
+    state,
+    summary,
+    counts: countVerdicts([...results.values()].map(({ row }) => row)),
+  };
+}
+
+/** Newest first. */
+function resultsOf(name: string, suites: readonly RecordedSuite[], limit = Infinity): PastResult[] {
+  const found: PastResult[] = [];
+  for (const { id, start, results } of suites) {
+    const row = results.get(name)?.row;
+    if (row && found.push({ ...row, suiteId: id, startedAt: start!.startedAt }) === limit) break;
+  }
+  return found;
+}
+
+function suiteIn(suites: readonly RecordedSuite[], id: string): RecordedSuite {
+  const suite = suites.find((each) => each.id === id);
+  if (!suite) throw new GuardError("not_found", `There is no suite "${id}". Old ones are deleted.`);
+  return suite;
+}
+
+async function suiteView(history: SuiteHistory, id: string): Promise<SuiteView> {
+  const suites = await history.list();
+  const suite = suiteIn(suites, id);
+  const upToThis = suites.slice(suites.indexOf(suite));
+  const rows = [...suite.results.values()].map(({ row }) => ({
+    ...row,
+    trend: resultsOf(row.name, upToThis, TREND_LENGTH)
+      .map(({ verdict }) => verdict)
+      .reverse(),
+  }));
+  return { ...summaryOf(suite), activities: suite.state === "running" ? suite.activities : [], rows };
+}
+
+export interface RecordedResultView extends ResultView {
+  history: PastResult[];
+}
+
+async function recordedResult(history: SuiteHistory, id: string, index: string): Promise<RecordedResultView> {
+  const suites = await history.list();
+  const suite = suiteIn(suites, id);
+  const line = [...suite.results.values()].find(({ row }) => `${row.index}` === index);
+  if (!line) throw new GuardError("not_found", `Suite "${id}" has no result ${index}.`);
+  const graded = await suite.read(line).catch(() => {
+    throw new GuardError("not_found", "The file that held this result is damaged or gone.");
+  });
+  return { ...resultView(graded), history: resultsOf(line.row.name, suites) };
+}
+
+export function suiteRoutes(history: SuiteHistory): Route[] {
+  const routes: Omit<Route, "method" | "access">[] = [
+    {
+      path: "/v1/suites",
+      summary: "List recorded test suites, newest first",
+      answer: ANSWERS.suites,
+      handle: async () => ({ suites: (await history.list()).map(summaryOf) }),
+    },
+    {
+      path: "/v1/suites/:id",
+      summary: "Show a suite",
+      answer: ANSWERS.suite,
+      handle: ({ params }) => suiteView(history, params.id),
+    },
+    {
+      path: "/v1/suites/:id/results/:index",
+      summary: "Show a scenario's result, with its trace and its history",
+      answer: ANSWERS.suiteResult,
+      handle: ({ params }) => recordedResult(history, params.id, params.index),
+    },
+  ];
+  return routes.map((route) => ({ ...route, method: "GET", access: "operator" }));
+}

@@ -1,0 +1,38 @@
+import type { Run } from "../run/run.ts";
+import type { Span } from "../run/span.ts";
+import { resultText } from "../run/values.ts";
+import { runFromSpans } from "../traces/run-from-spans.ts";
+import type { Judgement } from "./judge.ts";
+import type { Doubt } from "./result.ts";
+
+/** What one outcome was graded on. It is whole, and may hold secrets. */
+export interface Material {
+  run: Run;
+  /** A recorded run has neither `input` nor `reply`. */
+  input?: unknown;
+  reply?: string | undefined;
+  /** Why the spans may not be all that the agent did. */
+  doubt?: Doubt | undefined;
+  /** What the judge said, of passes too. */
+  judgements?: (Judgement & { criterion: string })[] | undefined;
+}
+
+/** The run as its spans tell it, between the scenario's input and the agent's reply. */
+export function attemptRun(
+  traceId: string,
+  spans: readonly Span[],
+  input: unknown,
+  reply: string | undefined,
+): Run {
+  const run = runFromSpans(traceId, spans);
+  const text = resultText(input);
+  const first = run.steps.findIndex(
+    (step) => step.type === "user_message" && step.text.trim() === text.trim(),
+  );
+  run.steps = [{ type: "user_message", text }, ...run.steps.filter((_step, index) => index !== first)];
+  if (reply !== undefined) {
+    if (run.steps.at(-1)?.type === "reply") run.steps.pop();
+    run.steps.push({ type: "reply", text: reply });
+  }
+  return run;
+}
