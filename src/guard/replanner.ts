@@ -4,8 +4,15 @@ import type { PlanAnswer } from "./answers.ts";
 import { GuardError } from "./guard-error.ts";
 import type { Journal } from "./journal.ts";
 import { replanQuestion } from "./planner.ts";
+import type { RunState } from "./run-state.ts";
 import { requireLive, requireRules } from "./steps/draft.ts";
 import { replan } from "./steps/plans.ts";
+
+/** Changes when a step is completed for the first time, or another plan is adopted or proposed. */
+function standing({ stepsEverCompleted, plan, pendingApprovals }: RunState): string {
+  const proposals = pendingApprovals.filter(({ subject }) => "proposal" in subject);
+  return JSON.stringify([stepsEverCompleted.size, plan, proposals.map(({ approvalId }) => approvalId)]);
+}
 
 /** Has the model re-plan after each rollback, beside the run: a rollback never waits for it. */
 export class Replanner {
@@ -44,12 +51,12 @@ export class Replanner {
   }
 
   async #ask(runId: string): Promise<PlanAnswer> {
-    const { before, completed, ask } = await this.#journal.run(runId, (draft) => {
+    const { before, asked, rollbacks, ask } = await this.#journal.run(runId, (draft) => {
       requireLive(draft);
       requireRules(draft);
       const { state, policy } = draft;
       const ask = state.plan && this.#model && replanQuestion(state, policy.rules, this.#shareContent);
-      return { before: state.plan, completed: state.stepsEverCompleted.size, ask };
+      return { before: state.plan, asked: standing(state), rollbacks: state.recoveries.length, ask };
     });
     if (!ask)
       return { outcome: "kept", plan: before ?? null, reason: "There is no model, or no plan to revise." };
@@ -59,13 +66,14 @@ export class Replanner {
         `The model gave no new plan for run "${runId}", so the old one stands: ${messageOf(error)}`,
       );
     });
-    return this.#journal.run(runId, (draft) => {
+    const answer = await this.#journal.run(runId, (draft): PlanAnswer | undefined => {
       const { state } = draft;
-      const movedOn =
-        state.stepsEverCompleted.size !== completed || JSON.stringify(state.plan) !== JSON.stringify(before);
-      return movedOn
+      if (state.recoveries.length !== rollbacks) return undefined;
+      return state.ended || standing(state) !== asked
         ? { outcome: "kept", plan: state.plan!, reason: "The run moved on while the model was planning." }
         : replan(draft, plan);
     });
+    // The model has not heard of a later rollback, which joined this question.
+    return answer ?? this.#ask(runId);
   }
 }
