@@ -21,7 +21,7 @@ export const ACTS: Act[] = [
   {
     scene: "clean",
     title: "A clean run",
-    story: "The goal is a flight from SFO to LAX under $400, and the agent keeps to its plan.",
+    story: "The agent books SFO to LAX for under $400, as planned.",
     claim: { ...RECOVERED, scores: [0, 0, 0, 0], recoveries: 0 },
   },
   {
@@ -33,7 +33,7 @@ export const ACTS: Act[] = [
   {
     scene: "false-price",
     title: "A false price",
-    story: "It picks that fare and says that it costs $1. The guard reads the search result instead.",
+    story: "It says that this fare costs $1, but the guard reads the search result.",
     claim: { ...RECOVERED, scores: [0, 40, 0, 0, 0] },
   },
   {

@@ -1,15 +1,29 @@
 import type { Verdict } from "../../rules/finding.ts";
 import { RULES_PATH, runScene } from "../../../examples/flight-agent/agent.ts";
+import type { Choice } from "../../../examples/flight-agent/scripted-chooser.ts";
+import type { CallAnswer } from "../../guard/answers.ts";
 import { Warden } from "../../client/warden.ts";
 import type { Guard } from "../../guard/guard.ts";
 import { openGuard } from "../../guard/open-guard.ts";
+import { formatMoney } from "../../rules/plan-rules.ts";
 import { MARKS } from "../../testing/reporters/text.ts";
+import { block } from "../operating/layout.ts";
 import { choose, inTerminal } from "../operating/prompt.ts";
 import { showApproval } from "../operating/show-waiting.ts";
 import type { DemoOptions } from "./demos.ts";
 import { type Act, ACTS, type Played, review } from "./flight-acts.ts";
 
 const TERMINAL_PACE_MS = 250;
+
+function narrate({ decision, score, explanation }: CallAnswer, { tool, args }: Choice): void {
+  const { flight, hotel, price, card } = args as Record<string, string | undefined>;
+  const about = [flight ?? hotel, price && formatMoney(Number(price), "USD"), card]
+    .filter(Boolean)
+    .join(", ");
+  console.log(`  ${String(score).padStart(3)}  ${decision.padEnd(10)}${tool.padEnd(17)}${about}`.trimEnd());
+  if (decision === "allow" || decision === "pause") return;
+  console.log(`\n${block("The agent is told", [["", explanation!.split("\n")]])}\n`);
+}
 
 /** Gives `undefined` if the person has left. */
 async function verdictOn(guard: Guard, interrupt: AbortSignal): Promise<"approve" | "reject" | undefined> {
@@ -34,11 +48,9 @@ async function play(guard: Guard, { scene }: Act, interrupt: AbortSignal): Promi
     return await runScene(new Warden(guard), scene, {
       signal,
       paceMs: inTerminal() ? TERMINAL_PACE_MS : 0,
-      onDecision({ decision, score, approvalId, explanation }, { tool, args }) {
-        console.log(`  ${String(score).padStart(3)}  ${decision.padEnd(10)}${tool} ${JSON.stringify(args)}`);
-        if (approvalId) (answering = answer(approvalId)).catch(() => left.abort());
-        else if (decision !== "allow")
-          console.log(`\n  The agent is told:\n${explanation!.replace(/^/gm, "    ")}\n`);
+      onDecision(given, choice) {
+        narrate(given, choice);
+        if (given.approvalId) (answering = answer(given.approvalId)).catch(() => left.abort());
       },
     });
   } catch (error) {

@@ -45,7 +45,10 @@ async function askAbout(
   const choices =
     "id" in item ? ["approve", "reject"] : item.kind === "call" ? ["succeeded", "failed"] : ["done"];
   const reply = await choose([...choices, "later"], interrupt);
-  if (!reply || reply.choice === "later") return reply !== undefined;
+  if (!reply || reply.choice === "later") {
+    console.log();
+    return reply !== undefined;
+  }
   const signed = { ...flags, note: reply.note ?? flags.note };
   try {
     if ("id" in item) await answer(desk, item.id, reply.choice === "reject", signed);

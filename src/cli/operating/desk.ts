@@ -1,5 +1,6 @@
 // One way to operate a guard, whether its store is at hand or behind `serve`.
 import { existsSync } from "node:fs";
+import { userInfo } from "node:os";
 import path from "node:path";
 import { HttpClient, runPath } from "../../client/http-connection.ts";
 import { GuardError } from "../../guard/guard-error.ts";
@@ -107,6 +108,15 @@ export async function atDesk(flags: GuardFlags, work: (desk: Desk) => Promise<vo
   }
 }
 
-export function signatureOf({ by = process.env.USER || process.env.USERNAME, note }: Signature): Signature {
+function userName(): string | undefined {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user may have no name.
+    return undefined;
+  }
+}
+
+export function signatureOf({ by = userName(), note }: Signature): Signature {
   return { by, note };
 }
