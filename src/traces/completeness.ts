@@ -18,7 +18,7 @@ export function completenessOf(
 ): Completeness {
   const spans = distinctSpans(received);
   const tree = spanTree(spans);
-  const tops = tree.filter((node) => !node.parent).map((node) => node.span);
+  const tops = topsOf(tree);
   const orphans = tops.filter(({ parentId }) => parentId !== undefined && parentId !== callerSpanId);
   const completeness: Completeness = {};
   if (orphans.length > 0 || tops.length === 0) {
@@ -34,6 +34,10 @@ export function completenessOf(
   const openCall = openCallIn(tree, spans);
   if (openCall) completeness.openCall = openCall;
   return completeness;
+}
+
+function topsOf(tree: SpanNode[]): Span[] {
+  return tree.filter((node) => !node.parent).map((node) => node.span);
 }
 
 function openCallIn(tree: SpanNode[], spans: Span[]): Span | undefined {
@@ -54,7 +58,7 @@ function openCallIn(tree: SpanNode[], spans: Span[]): Span | undefined {
 
 /** What a recorded trace lacks. One absent parent is the remote caller, whose spans are kept elsewhere. */
 export function gapInRecording(spans: readonly Span[]): Gap | undefined {
-  const tops = spanTree(spans).flatMap((node) => (node.parent ? [] : [node.span]));
+  const tops = topsOf(spanTree(spans));
   const orphans = tops.filter(({ parentId }) => parentId !== undefined);
   const [first] = orphans;
   if (!first) return undefined;

@@ -21,8 +21,9 @@ export async function* readRuns(paths: readonly string[]): AsyncGenerator<Run> {
   const endingAt = new Map<number, string[]>();
   let found = false;
   let lastSeen: LastSeen | undefined;
-  let mayLookAhead = files.every((file) => file.rereadable);
-  let bytes = 0;
+  let mayLookAhead = files.every(({ size }) => size !== undefined);
+  // Spans held at the start would teach the garbage collector that all spans live long, which doubles its work.
+  let bytes = files.reduce((sum, { size = 0 }) => sum + size, 0);
   let released = 0;
 
   for (const [index, file] of files.entries()) {
@@ -35,14 +36,15 @@ export async function* readRuns(paths: readonly string[]): AsyncGenerator<Run> {
         addTo(held, span.traceId, span);
       }
       bytes += piece.bytes;
-      if (mayLookAhead && bytes > HOLD_BYTES) {
+      if (mayLookAhead && held.size > 0 && bytes > HOLD_BYTES) {
         mayLookAhead = false;
         lastSeen = await LastSeen.in(files);
         for (const id of held.keys()) addTo(endingAt, lastSeen.positionOf(id), id);
       }
       while (lastSeen && released < lastSeen.offsets[index]! + piece.through) {
         for (const id of endingAt.get(++released) ?? []) {
-          yield runOfRecording(id, held.get(id)!);
+          // Emptied, because the map's outgrown tables would keep the spans alive until a full collection.
+          yield runOfRecording(id, held.get(id)!.splice(0));
           held.delete(id);
         }
         endingAt.delete(released);

@@ -24,16 +24,14 @@ export function distinctSpans(spans: readonly Span[]): Span[] {
  */
 export function spanTree(spans: readonly Span[]): SpanNode[] {
   const byId = new Map<string | undefined, SpanNode>();
-  for (const [arrival, span] of spans.entries()) {
-    byId.set(span.spanId, { span, parent: undefined, children: [], arrival });
-  }
+  spans.forEach((span, arrival) => byId.set(span.spanId, { span, parent: undefined, children: [], arrival }));
   const ordered: SpanNode[] = [];
-  const reached = new Uint8Array(spans.length);
+  const reached = spans.map(() => false);
   for (const first of byId.values()) {
     const climbed: SpanNode[] = [];
     let above: SpanNode | undefined = first;
     for (; above && !reached[above.arrival]; above = byId.get(above.span.parentId)) {
-      reached[above.arrival] = 1;
+      reached[above.arrival] = true;
       climbed.push(above);
     }
     if (above && climbed.includes(above)) above = undefined;

@@ -45,3 +45,67 @@ describe("recorded traces match their model-labelled answers", () => {
     }
   });
 });
+
+describe("what the recordings hold", () => {
+  const starts = (text: string) => expect.stringMatching(new RegExp(`^${text}`));
+
+  test.each<[string, object]>([
+    [
+      "adk-kagent-helm.jaeger.json",
+      { userMessages: [starts("list all")], toolCalls: [{ args: {}, result: starts("NAME") }], gaps: [] },
+    ],
+    ["anyagent-google.otlp.json", { gaps: [{ missing: "spans" }] }],
+    [
+      "crewai-weather.otlp.jsonl",
+      {
+        toolCalls: [{ args: { days: 3 }, result: { status: "success" } }, { args: { days: 3 } }],
+        gaps: [{ missing: "models" }],
+      },
+    ],
+    ["crewai-images.otlp.jsonl", { toolCalls: Array(3).fill({ result: expect.stringMatching(/\.png$/) }) }],
+    [
+      "genai-openai-agents-handoff.otlp.json",
+      { toolCalls: [{ args: { a: 42, b: 7 }, result: 294 }], reply: starts("The product"), gaps: [] },
+    ],
+    [
+      "openinference-beeai.otlp.json",
+      { toolCalls: [{ tool: "Wikipedia" }, { tool: "OpenMeteoTool", args: { country: "Spain" } }] },
+    ],
+    ["openinference-claude-sdk-adot.otlp.json", { modelCalls: null, inputTokens: 32_312, gaps: [] }],
+    ["openinference-llm-spans-only.otlp.json", { toolCalls: [], gaps: [{ missing: "tools" }] }],
+    [
+      "openinference-openai-agents-handoff.otlp.json",
+      { toolCalls: [{ tool: "multiply_numbers", ok: true }], gaps: [] },
+    ],
+    [
+      "openinference-smolagents-litellm.otlp.json",
+      {
+        userMessages: [starts("What is")],
+        toolCalls: [{ args: { query: starts("population") } }, { args: { answer: starts("The") } }],
+      },
+    ],
+    [
+      "openllmetry-langgraph-fallback.otlp.json",
+      {
+        toolCalls: [{ args: { location: "Spain" }, result: null }, { result: expect.any(Array) }],
+        conversationId: "thread556",
+      },
+    ],
+    [
+      "strands-qa-collector.otlp.jsonl",
+      {
+        userMessages: [starts("What are")],
+        toolCalls: Array(2).fill({ result: expect.any(Array) }),
+        reply: starts("Based on"),
+      },
+    ],
+  ])("%s", async (file, expected) => expect((await runsIn(file))[0]).toMatchObject(expected));
+
+  test("the τ-bench conversations are read from their folder, with every call answered", async () => {
+    const runs = await runsIn("../runs");
+    expect(runs).toHaveLength(691);
+    expect(
+      runs.filter(({ gaps, toolCalls }) => gaps.length > 0 || toolCalls.some(({ done }: any) => !done)),
+    ).toEqual([]);
+  });
+});

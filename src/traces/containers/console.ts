@@ -1,6 +1,7 @@
 import type { Span } from "../../run/span.ts";
 import { isRecord } from "../../run/values.ts";
 import {
+  attributesAt,
   type Fields,
   idAt,
   kindNamed,
@@ -33,11 +34,11 @@ function fromPython(span: Fields, context: Fields): Span {
     endNs: isoTime(span.end_time ?? span.start_time, "end_time"),
     failed: status.status_code === "ERROR",
     statusMessage: textOf(status.description),
-    attributes: objectAt(span.attributes, "attributes"),
+    attributes: attributesAt(span.attributes, "attributes"),
     events: objectsAt(span.events, "events").map((event) => ({
       name: textOf(event.name) ?? "",
       timeNs: isoTime(event.timestamp, "timestamp"),
-      attributes: objectAt(event.attributes, "attributes"),
+      attributes: attributesAt(event.attributes, "attributes"),
     })),
     resource: objectAt(resource.attributes ?? resource, "resource.attributes"),
   };
@@ -69,13 +70,13 @@ function fromJavaScript(span: Fields): Span {
     endNs: startNs + timeAt(span.duration ?? 0, 1000, "duration"),
     failed: status.code === 2,
     statusMessage: textOf(status.message),
-    attributes: objectAt(span.attributes, "attributes"),
+    attributes: attributesAt(span.attributes, "attributes"),
     events: objectsAt(span.events, "events").map(({ name, time, attributes }) => {
       const [seconds = 0, nanoseconds = 0] = Array.isArray(time) ? (time as unknown[]) : [];
       return {
         name: textOf(name) ?? "",
         timeNs: timeAt(seconds, 1, "time") * 1_000_000_000n + timeAt(nanoseconds, 1, "time"),
-        attributes: objectAt(attributes, "attributes"),
+        attributes: attributesAt(attributes, "attributes"),
       };
     }),
     resource: objectAt(objectAt(span.resource, "resource").attributes, "resource.attributes"),

@@ -1,5 +1,6 @@
 import type { Attributes, SpanKind } from "../../run/span.ts";
-import { isRecord, shorten } from "../../run/values.ts";
+import { isRecord, nestsDeeperThan, shorten } from "../../run/values.ts";
+import { MAX_NESTING } from "../limits.ts";
 
 /** Data that is not what its format says. Whoever catches it knows the file or the request. */
 export class Malformed extends Error {}
@@ -23,6 +24,14 @@ export function objectsAt(value: unknown, field: string): Fields[] {
   if (value === undefined || value === null) return [];
   if (Array.isArray(value) && value.every(isRecord)) return value;
   throw new Malformed(`${field} should be a list of objects`);
+}
+
+export const TOO_DEEP = `an attribute nests more than ${MAX_NESTING} levels deep`;
+
+/** Attributes that a container writes as plain JSON. */
+export function attributesAt(value: unknown, field: string): Attributes {
+  if (nestsDeeperThan(value, MAX_NESTING + 1)) throw new Malformed(TOO_DEEP);
+  return objectAt(value, field);
 }
 
 export function textOf(value: unknown): string | undefined {

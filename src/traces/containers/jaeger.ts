@@ -1,5 +1,6 @@
 import type { Attributes, Span } from "../../run/span.ts";
 import {
+  attributesAt,
   type Fields,
   idAt,
   keyedAttributes,
@@ -51,7 +52,10 @@ export function spansOfJaeger(trace: Fields): Span[] | undefined {
 }
 
 function tagsOf(tags: unknown): Attributes {
-  return keyedAttributes(tags, "tags", (value) => value);
+  return attributesAt(
+    keyedAttributes(tags, "tags", (value) => value),
+    "tags",
+  );
 }
 
 function resourceOf(process: unknown): Attributes {

@@ -13,9 +13,8 @@ import {
   SPAN_KINDS,
   textOf,
   timeAt,
+  TOO_DEEP,
 } from "./fields.ts";
-
-const TOO_DEEP = `an attribute nests more than ${MAX_NESTING} levels deep`;
 
 /** The spans of an OTLP export or a Tempo answer; `undefined` when the document is neither. */
 export function spansOfOtlp(document: Fields): Span[] | undefined {

@@ -1,12 +1,22 @@
 import type { Span, SpanEvent } from "../../run/span.ts";
 import { fieldsOf } from "../content/recorded.ts";
-import { type Fields, idAt, kindNamed, objectAt, objectsAt, parentIdAt, textOf, timeAt } from "./fields.ts";
+import {
+  attributesAt,
+  type Fields,
+  idAt,
+  kindNamed,
+  objectAt,
+  objectsAt,
+  parentIdAt,
+  textOf,
+  timeAt,
+} from "./fields.ts";
 import { statusInTags } from "./tagged.ts";
 
 /** One span of Zipkin's version 2 JSON. */
 export function spanOfZipkin(span: Fields): Span | undefined {
   if (span.traceId === undefined || span.id === undefined) return undefined;
-  const attributes = objectAt(span.tags, "tags");
+  const attributes = attributesAt(span.tags, "tags");
   const startNs = timeAt(span.timestamp, 1000, "timestamp");
   return {
     traceId: idAt(span.traceId, 32, "traceId"),

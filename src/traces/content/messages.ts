@@ -44,9 +44,10 @@ const HOLDERS = ["messages", "contents", "choices", "candidates", "generations",
 
 /** The messages in a recorded value. Bare text, and a message that names no role, get `role`. */
 export function messagesOf(recorded: unknown, role: Role): Message[] {
+  if (recorded === undefined) return [];
   const value = decoded(recorded);
   const messages: Message[] = [];
-  collect(typeof value === "number" || typeof value === "boolean" ? String(recorded) : value, role, messages);
+  collect(typeof value === "number" || typeof value === "boolean" ? recorded : value, role, messages);
   return messages;
 }
 

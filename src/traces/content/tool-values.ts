@@ -51,8 +51,9 @@ export function outcomeOf(recorded: unknown): Outcome {
 }
 
 function opened(envelope: unknown): Outcome | undefined {
+  if (typeof envelope !== "object") return undefined;
   // OpenAI Agents keeps only the content of an MCP result.
-  const blocks = [envelope].flat();
+  const blocks: unknown[] = Array.isArray(envelope) ? envelope : [envelope];
   if (
     blocks.length > 0 &&
     blocks.every((block) => isRecord(block) && block.type === "text" && "annotations" in block)

@@ -35,8 +35,12 @@ function toolOf({ span: { attributes, events }, children }: SpanNode): Reading {
   const said = events.findLast(({ name }) => name === "tool.output")?.attributes ?? {};
   const command = intact(attributes.full_command ?? said.bash_command);
   const path = intact(attributes.file_path ?? said.file_path);
-  // Without detailed tracing, only a command or a file's path is recorded.
-  const partial = command ? { command } : path ? { file_path: path } : undefined;
+  // Without detailed tracing, only a command or a path is recorded. For other tools, that would hide too much.
+  const partial = command
+    ? { command }
+    : path && attributes.tool_name === "Read"
+      ? { file_path: path }
+      : undefined;
   return {
     role: "tool",
     name: textOf(attributes.tool_name),

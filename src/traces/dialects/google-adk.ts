@@ -16,7 +16,7 @@ export function googleAdk({ span: { name, attributes } }: SpanNode): Reading | u
     // With content capture off, both are written as empty objects.
     if (args === "{}" && response === "{}") return { role: "tool", name: undefined };
     // ADK gives the model a plain result as {"result": …}.
-    const { result, ...others } = /^\{"result":/.test(textOf(response) ?? "") ? fieldsOf(response) : {};
+    const { result, ...others } = textOf(response)?.startsWith('{"result":') ? fieldsOf(response) : {};
     const wrapped = Object.keys(others).length === 0 && typeof result === "string";
     return {
       role: "tool",

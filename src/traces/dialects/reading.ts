@@ -69,8 +69,7 @@ export function sumOf(first: unknown, second: unknown): number | undefined {
   return a === undefined && b === undefined ? undefined : (a ?? 0) + (b ?? 0);
 }
 
-export function stoppedForTools(finishReasons: unknown): boolean {
-  return [finishReasons]
-    .flat()
-    .some((reason) => typeof reason === "string" && /tool.?(?:call|use)|function_call/i.test(reason));
+export function stoppedForTools(reason: unknown): boolean {
+  if (Array.isArray(reason)) return reason.some(stoppedForTools);
+  return typeof reason === "string" && /tool.?(?:call|use)|function_call/i.test(reason);
 }

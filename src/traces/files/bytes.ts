@@ -4,7 +4,7 @@ import { createGunzip } from "node:zlib";
 import { Malformed } from "../containers/fields.ts";
 import { MAX_RECORD_BYTES, tooLarge } from "../limits.ts";
 
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 128 * 1024;
 const HEAD_BYTES = 4096;
 const NEWLINE = 0x0a;
 

@@ -6,8 +6,8 @@ export interface TraceFile {
   path: string;
   /** The folder that was given, when the file was only found in it. */
   foundIn: string | undefined;
-  /** False for a pipe. */
-  rereadable: boolean;
+  /** `undefined` for a pipe, which cannot be read twice. */
+  size: number | undefined;
 }
 
 /** The files given and the files in the folders given, each once. */
@@ -19,13 +19,13 @@ export function findFiles(paths: readonly string[]): TraceFile[] {
     try {
       const stats = statSync(file);
       if (!stats.isFile() && !stats.isDirectory()) {
-        if (foundIn === undefined) files.push({ path: file, foundIn, rereadable: false });
+        if (foundIn === undefined) files.push({ path: file, foundIn, size: undefined });
         return;
       }
       const real = realpathSync(file);
       if (visited.has(real)) return;
       visited.add(real);
-      if (stats.isFile()) return void files.push({ path: file, foundIn, rereadable: true });
+      if (stats.isFile()) return void files.push({ path: file, foundIn, size: stats.size });
       names = readdirSync(file).filter((name) => !name.startsWith(".") && name !== "node_modules");
     } catch (error) {
       throw unreadable(file, error);

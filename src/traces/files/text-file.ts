@@ -1,5 +1,5 @@
 import { InputError } from "../../input/input-error.ts";
-import { messageOf } from "../../run/values.ts";
+
 import { type Contents, contentsOf } from "../containers/document.ts";
 import { Malformed } from "../containers/fields.ts";
 import { openBrackets, parseLiteral } from "../content/literal.ts";
@@ -8,7 +8,7 @@ import { MAX_RECORD_BYTES, tooLarge } from "../limits.ts";
 const OPENS_DOCUMENT = /^\s*(?:\{\s*(?:"|$)|\[\s*(?:[[{]|$))/;
 /** Unreadable text that shows this is part of a recording, which is never passed over. */
 const PART_OF_RECORDING =
-  /"(?:span_id|spanI[dD]|resourceSpans)"\s*:|^\s*traceId: '|^\s*\{.{0,200}"messages"\s*:/m;
+  /"(?:span_id|spanI[dD]|resourceSpans)"\s*:|^ *traceId: '|^ *\{.{0,200}"messages"\s*:/m;
 
 /** Reads a text file line by line: JSON Lines, indented JSON, or a program's output with spans printed in it. */
 export class TextFile {
@@ -47,7 +47,7 @@ export class TextFile {
       )
     ) {
       // A new document begins, so the one before it was cut off.
-      this.#close();
+      this.#close(true);
       this.line--;
       return this.read(text);
     }
@@ -61,14 +61,17 @@ export class TextFile {
       );
     }
     open.brackets += openBrackets(text) ?? -Infinity;
-    return open.brackets > 0 ? undefined : this.#close();
+    // No string goes on past its line, so one that is left open in a field marks a cut.
+    return open.brackets > 0
+      ? undefined
+      : this.#close(open.brackets === -Infinity && /^\s*(?:["']|\w+: ['"`])/.test(text));
   }
 
   end(): void {
-    if (this.#open) this.#close();
+    if (this.#open) this.#close(true);
   }
 
-  #close(): Contents | undefined {
+  #close(unfinished: boolean): Contents | undefined {
     const { lines, first, brackets } = this.#open!;
     this.#open = undefined;
     const text = lines.join("\n");
@@ -76,15 +79,16 @@ export class TextFile {
     if (!(document instanceof SyntaxError)) return this.#contents(document, text, first);
     const printed = /^\{\s+\w+: /.test(text) ? parseLiteral(text) : undefined;
     if (printed) return this.#contents(printed, text, first);
-    const position = Number(
-      /position (\d+)/.exec(document.message)?.[1] ?? (brackets === 0 ? 0 : text.length),
-    );
-    const line = first + text.slice(0, position).trimEnd().split("\n").length - 1;
+    const position = Number(/position (\d+)/.exec(document.message)?.[1] ?? 0);
+    const cutOff =
+      brackets === -Infinity || (brackets > 0 && (position === 0 || position >= text.trimEnd().length));
+    const line = first + (cutOff ? text.trimEnd() : text.slice(0, position)).split("\n").length - 1;
     // The parser's message may quote the text, which may hold secrets.
-    const cause =
-      position >= text.trimEnd().length || brackets === -Infinity
-        ? `the JSON is cut off${line > first ? ` (it began on line ${first})` : ""}`
-        : `the JSON is malformed: ${messageOf(document).replace(/ in JSON.*| at position.*|, (?:\.\.\.)?".*/s, "")}`;
+    const cause = cutOff
+      ? `the JSON is cut off${line > first ? ` (it began on line ${first})` : ""}`
+      : `the JSON is malformed: ${document.message.replace(/ in JSON.*| at position.*|, (?:\.\.\.)?".*/s, "")}`;
+    // A printed span may be cut off before anything shows that it is one.
+    if (this.#holds && unfinished && lines[0]!.trim() === "{") throw this.#error(line, cause);
     this.brokenFromStart ||= !this.#holds && !this.stray;
     return this.#unreadable(text, line, cause);
   }
