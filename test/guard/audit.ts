@@ -74,6 +74,10 @@ export function audit(events: GuardEvent[], budget: number) {
     } else if (event.type === "call_ended") {
       const call = calls.get(event.callId)!;
       assert(call.allowed && call.ok === undefined, "a result came without an allow, or twice");
+      assert(
+        !(IRREVERSIBLE.includes(call.tool) && (event.result as any).threw),
+        "a throw was taken for an outcome",
+      );
       Object.assign(call, { ok: event.ok, lastAt: at });
       if (!call.undone && !event.settled) states.push({ at, callId: event.callId });
     } else if (event.type === "approval_settled") {

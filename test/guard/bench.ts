@@ -52,7 +52,7 @@ export async function bench({ rules, plan, ...policy }: BenchOptions = {}) {
     ask,
     report,
     /** Makes a call that has to be allowed, and reports its success. */
-    async run(callId: string, tool: string, args: unknown = {}, result: unknown = {}, state?: unknown) {
+    run: async (callId: string, tool: string, args: unknown = {}, result: unknown = {}, state?: unknown) => {
       const answer = await ask(callId, tool, args);
       if (answer.decision !== "allow")
         throw new Error(`${callId} got ${answer.decision}: ${answer.explanation}`);

@@ -144,7 +144,7 @@ async function play(stores: Store[], planned: boolean, rounds: Action[][]) {
       const ok = [true, true, true, false, null][how % 5];
       await guard.recordResult(id, callId, {
         ok,
-        result: { id: callId, price: 20 + (how % 7) * 10 },
+        result: { id: callId, threw: ok === null, price: 20 + (how % 7) * 10 },
         state: { [callId]: [1], last: callId },
       });
       allowed.reported = true;
