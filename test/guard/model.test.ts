@@ -220,7 +220,7 @@ async function play(stores: Store[], planned: boolean, rounds: Action[][]) {
 test("no call runs twice, spends unseen or is forgotten, and a replay gives the same state", async () => {
   const data = project();
   const stores = [await openStore({ data }), await openStore({ data })];
-  onTestFinished(async () => void (await Promise.all(stores.map((store) => store.close()))));
+  for (const store of stores) onTestFinished(() => store.close());
   const seen = new Set<string>();
   const rounds = fc.array(fc.array(action, { minLength: 1, maxLength: 3 }), { maxLength: 80, size: "max" });
   await fc.assert(
