@@ -1,0 +1,13 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+/** The folder of a peer, which is installed there on first use, apart from the package's dependencies. */
+export function installPeer(name, ...flags) {
+  const cwd = fileURLToPath(new URL(`peers/${name}/`, import.meta.url));
+  if (!existsSync(`${cwd}node_modules/.package-lock.json`)) {
+    console.error(`Installing ${name} in ${cwd}`);
+    execFileSync("npm", ["install", "--no-package-lock", ...flags], { cwd, stdio: ["ignore", 2, 2] });
+  }
+  return cwd;
+}
