@@ -23,7 +23,7 @@ const TABLES = [
       "INSERT INTO spanwarden_runs SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::boolean[], $7::text[])",
   },
   {
-    select: "SELECT run_id, position, body FROM journal ORDER BY cursor",
+    select: "SELECT run_id, position, body FROM journal WHERE run_id <> '' ORDER BY cursor",
     insert:
       "INSERT INTO spanwarden_journal (run_id, position, body) SELECT * FROM unnest($1::text[], $2::integer[], $3::text[])",
   },

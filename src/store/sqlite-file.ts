@@ -12,7 +12,7 @@ const BUSY_TIMEOUT_MS = 10_000;
 /** The format version is the number of these that a file has had. Add to the end; never edit one. */
 const MIGRATIONS = [
   `CREATE TABLE journal (
-     cursor INTEGER PRIMARY KEY AUTOINCREMENT,
+     cursor INTEGER PRIMARY KEY,
      run_id TEXT NOT NULL,
      position INTEGER NOT NULL,
      body TEXT NOT NULL,

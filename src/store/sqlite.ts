@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { appender } from "./sqlite-append.ts";
 import { openDatabase } from "./sqlite-file.ts";
-import type { Append, Entry, Mark, RunRow, Store } from "./store.ts";
+import type { Entry, Mark, RunRow, Store } from "./store.ts";
 
 const ENTRY = "run_id AS runId, position, CAST(cursor AS TEXT) AS cursor, body";
 /** Small enough that a guard in another process never waits long for the lock. */
@@ -8,17 +9,6 @@ const PRUNE_BATCH = 200;
 
 export async function openSqliteStore(folder: string): Promise<Store> {
   const database = await openDatabase(folder);
-  const insertEntry = database.prepare(
-    "INSERT INTO journal (run_id, position, body) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-  );
-  const saveRun = database.prepare(
-    `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-     SET status = excluded.status, ended_at = excluded.ended_at, waiting = excluded.waiting, summary = excluded.summary`,
-  );
-  const insertApproval = database.prepare("INSERT INTO approvals VALUES (?, ?)");
-  const addCount = database.prepare(
-    "INSERT INTO counts VALUES (?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total",
-  );
   const selectHead = database.prepare<[string], Mark>(
     "SELECT position, CAST(cursor AS TEXT) AS cursor FROM journal WHERE run_id = ? ORDER BY position DESC LIMIT 1",
   );
@@ -26,28 +16,14 @@ export async function openSqliteStore(folder: string): Promise<Store> {
     `SELECT ${ENTRY} FROM journal WHERE run_id = ? AND position >= ? ORDER BY position LIMIT ?`,
   );
   const selectChanges = database.prepare<[number, number], Entry>(
-    `SELECT ${ENTRY} FROM journal WHERE journal.cursor > ? ORDER BY journal.cursor LIMIT ?`,
+    `SELECT ${ENTRY} FROM journal WHERE journal.cursor > ? AND run_id <> '' ORDER BY journal.cursor LIMIT ?`,
   );
 
-  const write = database.transaction(({ runId, position, body, row, approvalIds = [], counts }: Append) => {
-    const { changes, lastInsertRowid } = insertEntry.run(runId, position, body);
-    if (changes === 0) return undefined;
-    if (row)
-      saveRun.run(
-        row.id,
-        row.status,
-        row.agent,
-        row.startedAt,
-        row.endedAt,
-        Number(row.waiting),
-        row.summary,
-      );
-    for (const id of approvalIds) insertApproval.run(id, runId);
-    for (const [name, amount] of counts ?? []) addCount.run(name, amount);
-    return { position, cursor: String(lastInsertRowid) };
-  });
+  const selectLatest = database.prepare<[], number>("SELECT coalesce(max(cursor), 0) FROM journal").pluck();
 
   const pruneBatch = database.transaction((endedBefore: number) => {
+    // A row of no run holds the highest cursor, so none is reused. AUTOINCREMENT would cost every append a page.
+    database.prepare("REPLACE INTO journal VALUES (? + 1, '', 0, '')").run(selectLatest.get());
     const ids = database
       .prepare<[number, number], string>(
         "SELECT id FROM runs WHERE started_at < ? AND ended_at < ? AND waiting = 0 LIMIT " + PRUNE_BATCH,
@@ -67,26 +43,11 @@ export async function openSqliteStore(folder: string): Promise<Store> {
   });
 
   return {
-    async append(entry) {
-      if (!entry.sync) return write.immediate(entry);
-      database.exec("PRAGMA synchronous = FULL");
-      try {
-        return write.immediate(entry);
-      } finally {
-        database.exec("PRAGMA synchronous = NORMAL");
-      }
-    },
+    append: appender(database),
     head: async (runId) => selectHead.get(runId),
     read: async (runId, from, limit = -1) => selectEntries.all(runId, from, limit),
     changes: async (cursor, limit) => selectChanges.all(Number(cursor), limit),
-    async latestCursor() {
-      return String(
-        database
-          .prepare<[], number>("SELECT seq FROM sqlite_sequence WHERE name = 'journal'")
-          .pluck()
-          .get() ?? 0,
-      );
-    },
+    latestCursor: async () => String(selectLatest.get()),
     async listRuns({ status, agent, waiting, after, limit }) {
       const conditions = [
         status !== undefined && "status = @status",

@@ -72,9 +72,11 @@ export function storeContract(newPlace: () => Promise<() => Promise<Store>>) {
   test("an append that fails part of the way leaves nothing", async () => {
     const [store] = await open();
     await store.append(entry("r", 0, { approvalIds: ["a"] }));
+    const beside = store.append(entry("other", 0));
     await expect(store.append(entry("r", 1, { approvalIds: ["a"], row: row("r", 1) }))).rejects.toThrow(
       /unique/i,
     );
+    expect(await beside).toMatchObject({ position: 0 });
     expect([(await store.head("r"))?.position, await store.listRuns({ limit: 9 })]).toEqual([0, []]);
   });
 
