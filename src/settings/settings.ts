@@ -4,6 +4,7 @@ import { z } from "zod";
 import { readText } from "../input/read-text.ts";
 import { nameSchema } from "../input/schemas.ts";
 import { parseYaml } from "../input/yaml.ts";
+import { withholdFromChildren } from "./child-environment.ts";
 import { type GuardSettings, guardSettings } from "./guard.ts";
 import { modelSettings } from "./model.ts";
 import { signozSettings } from "./signoz.ts";
@@ -31,8 +32,10 @@ export type ResolvedSettings = Settings & { guard: GuardSettings & { data: strin
 export function loadSettings(file?: string): Settings {
   const source = file ?? SETTINGS_FILE;
   const text = file === undefined && !existsSync(source) ? "" : readText(source);
+  const written = parseYaml(text, source).parseOrThrow(settingsSchema);
+  if (written.model?.key_env) withholdFromChildren(written.model.key_env);
   return {
-    ...parseYaml(text, source).parseOrThrow(settingsSchema),
-    resolvePath: (written) => (path.isAbsolute(written) ? written : path.join(path.dirname(source), written)),
+    ...written,
+    resolvePath: (name) => (path.isAbsolute(name) ? name : path.join(path.dirname(source), name)),
   };
 }
