@@ -52,7 +52,8 @@ def main(agent: Agent) -> None:
             GOOGLE_API_KEY="fake",
             GOOGLE_GENAI_USE_VERTEXAI="false",
         )
-    start_tracing()
+    if "OTEL_EXPORTER_OTLP_ENDPOINT" in os.environ:
+        start_tracing()
     warden = Warden(options.guard) if options.guard else None
 
     def respond(request: dict[str, str], headers: dict[str, str]) -> dict[str, str]:

@@ -129,7 +129,9 @@ def test_the_span_is_marked_and_the_run_joins_the_trace(start, tracing):
             run.call("book", {"price": 9000}, dict)
         with tracer.start_as_current_span("odd"), pytest.raises(GuardError):
             run.call("book", {"price": object()}, dict)
-    assert marks() == [("cheap", "allow"), ("dear", "rollback"), ("odd", "unavailable")]
+        with tracer.start_as_current_span("outer"), run.active():
+            run.call("search", {}, lambda: guarded(name="book", on_refusal=str)(lambda price: price)(9000))
+    assert marks() == [("cheap", "allow"), ("dear", "rollback"), ("odd", "unavailable"), ("outer", "allow")]
     assert run.view()["traceId"] == f"{root.get_span_context().trace_id:032x}"
 
 

@@ -97,7 +97,11 @@ class Calls:
             self.outbox.withdrawals.discard(withdraw)
         mark_decision(tool, answer["decision"])
         if answer["decision"] == "allow":
-            return await self._execute(mode, question.call_id, execute, state)
+            try:
+                return await self._execute(mode, question.call_id, execute, state)
+            finally:
+                # A guarded call inside the tool, with no span of its own, has left its mark on this one.
+                mark_decision(tool, "allow")
         if answer["decision"] == "duplicate" and answer.get("ok"):
             return answer.get("result")
         raise Refusal(answer, await self._run_undos(mode, answer.get("undo", [])))
