@@ -9,12 +9,22 @@ export interface Question {
   signal?: AbortSignal | undefined;
 }
 
+/** Something that a model may look up. Its input has been checked against the schema. */
+export interface ModelTool {
+  name: string;
+  description: string;
+  input: z.ZodObject;
+  run(input: Record<string, unknown>, signal: AbortSignal): Promise<string>;
+}
+
 export interface Model {
   name: string;
   /** The API's address. It holds no secret. */
   url: string;
   /** An answer that fits the schema. Rejects with a `ModelError` once retries or time have run out. */
   askFor<T>(schema: z.ZodType<T>, question: Question): Promise<T>;
+  /** Prose, after a bounded number of lookups. Rejects with a `ModelError`. */
+  investigate(tools: readonly ModelTool[], question: Question): Promise<string>;
 }
 
 interface ModelSettings {
@@ -38,18 +48,21 @@ export function openModel(settings: ModelSettings, options: OpenOptions = {}): M
   // Questions queue before their clock starts, so a large suite does not time itself out.
   const waiting: (() => void)[] = [];
   let free = concurrency;
+  const inTurn = async <T>(work: () => Promise<T>): Promise<T> => {
+    if (free-- <= 0) await new Promise<void>((resolve) => waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      free++;
+      waiting.shift()?.();
+    }
+  };
   return {
     name: endpoint.name,
     url: endpoint.url,
-    async askFor(schema, question) {
-      if (free-- <= 0) await new Promise<void>((resolve) => waiting.push(resolve));
-      try {
-        const { ask } = await import("./ask.ts");
-        return await ask(endpoint, schema, question, timeout);
-      } finally {
-        free++;
-        waiting.shift()?.();
-      }
-    },
+    askFor: (schema, question) =>
+      inTurn(async () => (await import("./ask.ts")).ask(endpoint, schema, question, timeout)),
+    investigate: (tools, question) =>
+      inTurn(async () => (await import("./investigate.ts")).investigate(endpoint, tools, question, timeout)),
   };
 }
