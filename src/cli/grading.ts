@@ -17,6 +17,10 @@ export function reporterOption(): Option {
   );
 }
 
+export function sourceOption(description: string, choices = ["receiver", "signoz"]): Option {
+  return new Option("--source <name>", description).choices(choices);
+}
+
 function exitCodeOf({ failed, inconclusive, interrupted }: Summary): number {
   if (failed > 0) return EXIT.failed;
   return inconclusive > 0 || interrupted ? EXIT.inconclusive : EXIT.passed;

@@ -10,7 +10,7 @@ const LIMITS = { batch: 256, queue: 50_000, delayMs: 200 };
 
 type Encoder<Item> = (items: Item[], json: boolean) => Uint8Array | undefined;
 
-async function transportTo(
+export async function transportTo(
   signal: Signal,
   destination: OtlpDestination,
 ): Promise<(body: Uint8Array) => Attempt | Promise<Attempt>> {

@@ -33,7 +33,7 @@ function contextOf(traceId: string | undefined, spanId: string | undefined): Spa
   return traceId && spanId ? { traceId, spanId, traceFlags: TraceFlags.SAMPLED } : undefined;
 }
 
-function readableSpan(span: SpanRecord, origin: Origin): ReadableSpan {
+export function readableSpan(span: SpanRecord, origin: Origin): ReadableSpan {
   const { name, traceId, start, error, events = [] } = span;
   // Two processes' clocks may disagree.
   const end = Math.max(start, span.end);
@@ -54,7 +54,7 @@ function readableSpan(span: SpanRecord, origin: Origin): ReadableSpan {
       time: millisToHrTime(event.at),
       attributes: present(event.attributes),
     })),
-    links: [],
+    links: span.link ? [{ context: contextOf(span.link.traceId, span.link.spanId)! }] : [],
     ended: true,
     droppedAttributesCount: 0,
     droppedEventsCount: 0,

@@ -13,6 +13,8 @@ export interface SpanRecord {
   end: number;
   attributes: Attributes;
   events?: EventRecord[];
+  /** A span of another trace that this one is about. */
+  link?: { traceId: string; spanId: string } | undefined;
   /** Gives the span an error status, with this message. */
   error?: string | undefined;
 }

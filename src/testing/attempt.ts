@@ -102,7 +102,10 @@ export class Attempt {
       this.#traceId = reply.traceId;
       this.#mailbox = inbox.claim(reply.traceId, review);
     }
-    if (rules.rules.length > 0) this.#wait = this.#waitForTrace(reply);
+    if (rules.rules.length > 0) {
+      const wait = (this.#wait = this.#waitForTrace(reply));
+      this.#harness.source.store?.watch(this.#traceId, () => wait.activity !== undefined);
+    }
     void Promise.resolve(
       reply.output === undefined
         ? []
@@ -137,7 +140,7 @@ export class Attempt {
     const output = this.#output;
     const note = this.#interrupted ? undefined : this.#wait?.note;
     const traced = (this.#mailbox?.spans.length ?? 0) > 0;
-    return {
+    const outcome: Outcome = {
       verdict: verdictOf(findings),
       findings,
       skipped: skipped.length > 0 ? skipped.map(({ expected }) => `judge: ${expected}`) : undefined,
@@ -147,6 +150,7 @@ export class Attempt {
       durationMs: this.#durationMs,
       outline: traced ? outlineOf(run, findings) : undefined,
     };
+    return { ...outcome, traceUrl: this.#harness.source.store?.linkTo(outcome) };
   }
 
   material(looseCalls: readonly LooseCall[] = []): Material {
@@ -172,8 +176,9 @@ export class Attempt {
 
   #waitForTrace({ error, spansMayFollow, exited }: Reply): TraceWait {
     const { source, timeoutMs, settleMs } = this.#harness;
+    const lagMs = source.store?.lagMs ?? 0;
     let patienceMs = timeoutMs;
-    if (error) patienceMs = spansMayFollow ? EXPORT_INTERVAL_MS : IN_FLIGHT_MS;
+    if (error) patienceMs = spansMayFollow ? EXPORT_INTERVAL_MS + lagMs : IN_FLIGHT_MS;
     else if (source.isPrivate) patienceMs = EXPORT_INTERVAL_MS;
     const inspect = (): Readiness => {
       const { spans } = this.#mailbox!;
@@ -185,6 +190,8 @@ export class Attempt {
     return new TraceWait({
       patienceMs: Math.min(patienceMs, timeoutMs),
       settleMs,
+      lagMs,
+      exited: exited ?? false,
       inspect,
       onChange: this.#onChange,
     });
@@ -194,19 +201,22 @@ export class Attempt {
     if (!this.#mailbox) return [];
     if (this.#mailbox.listeners.length > 1) return [inconclusive("trace", SHARED_TRACE)];
     const { rules } = this.#scenario;
+    const grade = this.#harness.source.store?.grade ?? gradeRun;
     const gradeDespite = ({ cause, cure }: Doubt): Finding[] =>
-      gradeRun(rules, { ...run, gaps: [{ missing: "spans", cause, cure }] });
+      grade(rules, { ...run, gaps: [{ missing: "spans", cause, cure }] });
     const traceDoubt = this.#traceDoubt(this.#mailbox) ?? explainLooseCall(run, looseCalls);
-    if (!agentDoubt) return traceDoubt ? gradeDespite(traceDoubt) : gradeRun(rules, run);
+    if (!agentDoubt) return traceDoubt ? gradeDespite(traceDoubt) : grade(rules, run);
     // An agent that was cut short is not blamed for what it had yet to do, but a whole trace settles each call.
     const whole = !traceDoubt && this.#wait !== undefined && !this.#wait.activity;
     const proven = gradeDespite(agentDoubt).filter(({ call }) => !whole || call === undefined);
-    const atCalls = whole ? gradeRun(rules, run).filter(({ call }) => call !== undefined) : [];
+    const atCalls = whole ? grade(rules, run).filter(({ call }) => call !== undefined) : [];
     return [...atCalls, ...proven].filter(({ verdict }) => verdict === "fail");
   }
 
   #traceDoubt({ spans, loss }: Mailbox): Doubt | undefined {
     const { inbox, source } = this.#harness;
+    const unread = source.store?.failure();
+    if (unread) return unread;
     if (loss)
       return {
         cause: `Spans were lost: ${loss}.`,

@@ -13,6 +13,8 @@ export interface Outcome {
   /** Things worth knowing that are not findings, such as why there was a wait. */
   notes?: string[] | undefined;
   traceId?: string | undefined;
+  /** The trace's page in SigNoz, if it was read from there. */
+  traceUrl?: string | undefined;
   reply?: string | undefined;
   /** How long the agent took to reply. */
   durationMs?: number | undefined;
@@ -52,6 +54,7 @@ export function combineAttempts(attempts: Outcome[]): Omit<Result, "name"> {
     findings,
     skipped: attempts[0]?.skipped,
     notes: notes.length > 0 ? notes : undefined,
+    traceUrl: (attempts.find((attempt) => attempt.verdict !== "pass") ?? attempts[0])?.traceUrl,
     attempts,
   };
 }

@@ -6,7 +6,7 @@ import { gradeRun } from "../rules/grade.ts";
 import { parsePlan } from "../rules/plan.ts";
 import { type RuleSet, withPlan } from "../rules/rule-set.ts";
 import type { Run } from "../run/run.ts";
-import { loadSettings } from "../settings/settings.ts";
+import { loadSettings, type Settings } from "../settings/settings.ts";
 import { readRuns } from "../traces/read-runs.ts";
 import { outlineOf } from "./outline.ts";
 import { chooseReporters, Report } from "./reporters/report.ts";
@@ -19,19 +19,27 @@ export interface CheckFlags {
   config?: string;
   rules?: string;
   plan?: string;
+  source?: "signoz";
+  service?: string[];
+  since?: string;
   reporter?: string[];
 }
 
 /** Grades recorded runs one at a time, and keeps none of them. */
 export async function runCheck(files: string[], flags: CheckFlags, interrupt: AbortSignal): Promise<Summary> {
   const reporters = chooseReporters(flags.reporter, [...files, flags.rules, flags.plan, flags.config]);
-  const rules = rulesOf(flags);
+  requireOneSource(files, flags);
+  const settings = loadSettings(flags.config);
+  const rules = rulesOf(flags, settings);
+  const results = flags.source
+    ? (await import("./signoz/back-test.ts")).backTest(rules, settings, flags, interrupt)
+    : gradeFiles(files, rules);
   const report = await Report.open(reporters, { command: "check" });
   let found = false;
   try {
-    for await (const run of readRuns(files)) {
+    for await (const { result, run } of results) {
       found = true;
-      report.result(resultOf(run, rules), [{ run }]);
+      report.result(result, run ? [{ run }] : []);
       await report.drained();
       if (interrupt.aborted) break;
     }
@@ -52,8 +60,19 @@ export async function runCheck(files: string[], flags: CheckFlags, interrupt: Ab
   return report.end(interrupt.aborted);
 }
 
-function rulesOf({ config, rules, plan }: CheckFlags): RuleSet {
-  let ruleSet = loadSharedRules(rules, loadSettings(config));
+function requireOneSource(files: string[], { source, service, since }: CheckFlags): void {
+  if (source && files.length > 0) throw new InputError("Give files or --source signoz, not both.");
+  if (source) return;
+  if (service ?? since) throw new InputError("--service and --since need --source signoz.");
+  if (files.length === 0) throw new InputError("Name the files to check, or give --source signoz.");
+}
+
+async function* gradeFiles(files: string[], rules: RuleSet): AsyncGenerator<{ result: Result; run: Run }> {
+  for await (const run of readRuns(files)) yield { result: resultOf(run, rules), run };
+}
+
+function rulesOf({ rules, plan }: CheckFlags, settings: Settings): RuleSet {
+  let ruleSet = loadSharedRules(rules, settings);
   if (plan !== undefined) {
     const field = parseYaml(readText(plan), plan);
     ruleSet = withPlan(ruleSet, parsePlan(field), field);

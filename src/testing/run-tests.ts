@@ -11,14 +11,14 @@ import { loadScenarios } from "./scenarios/load.ts";
 import { type Selection, selectScenarios } from "./scenarios/select.ts";
 import { loadSharedRules } from "./shared-rules.ts";
 import { Inbox } from "./spans/inbox.ts";
-import { openReceiverSource } from "./spans/receiver-source.ts";
+import { openSource } from "./spans/open-source.ts";
 import type { SpanSource } from "./spans/span-source.ts";
 import { runSuite } from "./suite.ts";
 import type { Summary } from "./summary.ts";
 
-const DEFAULT_FOLDER = "scenarios";
+export const DEFAULT_FOLDER = "scenarios";
 const DEFAULT_CONCURRENCY = 4;
-const DEFAULT_TIMEOUT_SECONDS = 60;
+export const DEFAULT_TIMEOUT_SECONDS = 60;
 
 /** The flags of `spanwarden test`, as they were typed. */
 export interface TestFlags extends Selection {
@@ -27,6 +27,7 @@ export interface TestFlags extends Selection {
   agentUrl?: string;
   agentCommand?: string;
   rules?: string;
+  source?: Settings["source"];
   otlpPort?: string;
   otlpGrpcPort?: string;
   concurrency?: string;
@@ -39,12 +40,19 @@ export interface TestFlags extends Selection {
 
 type Target = { url: string } | { command: string; cwd: string };
 
+/** A flag's number, else the setting's. */
+export function numberFrom(
+  settings: Settings,
+  key: keyof typeof testingNumbers,
+  typed: string | undefined,
+): number | undefined {
+  const locate = (): { file: string } => ({ file: `--${key.replaceAll("_", "-")}` });
+  return new Field(typed, { problems: [], locate }).parseOrThrow(testingNumbers[key]) ?? settings[key];
+}
+
 export async function runTests(paths: string[], flags: TestFlags, interrupt: AbortSignal): Promise<Summary> {
   const settings = loadSettings(flags.config);
-  const numberOf = (key: keyof typeof testingNumbers, typed: string | undefined): number | undefined => {
-    const locate = (): { file: string } => ({ file: `--${key.replaceAll("_", "-")}` });
-    return new Field(typed, { problems: [], locate }).parseOrThrow(testingNumbers[key]) ?? settings[key];
-  };
+  const numberOf = numberFrom.bind(undefined, settings);
   const concurrency = numberOf("concurrency", flags.concurrency) ?? DEFAULT_CONCURRENCY;
   const timeoutMs = (numberOf("timeout", flags.timeout) ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
   const settle = numberOf("settle", flags.settle);
@@ -59,8 +67,15 @@ export async function runTests(paths: string[], flags: TestFlags, interrupt: Abo
     flags.judge && scenarios.some(({ outputChecks }) => outputChecks.some((c) => "criterion" in c));
   const judge = judged ? (await import("./judge.ts")).createJudge(settings) : undefined;
 
+  const kind = flags.source ?? settings.source;
+  if (kind === "signoz" || process.env.SIGNOZ_URL || settings.signoz?.url) {
+    reporters.push((await import("./signoz/results-reporter.ts")).RESULTS_TO_SIGNOZ);
+  }
+
   const inbox = new Inbox();
-  const source = await openReceiverSource(inbox, {
+  const source = await openSource(inbox, settings, {
+    kind,
+    interrupt,
     otlpPort,
     otlpGrpcPort,
     startsAgent: "command" in target,
@@ -85,7 +100,7 @@ export async function runTests(paths: string[], flags: TestFlags, interrupt: Abo
   return report.end(interrupt.aborted);
 }
 
-function scenarioPaths(given: string[], { scenarios, resolvePath }: Settings): string[] {
+export function scenarioPaths(given: string[], { scenarios, resolvePath }: Settings): string[] {
   if (given.length > 0) return given;
   if (scenarios !== undefined) return [scenarios].flat().map(resolvePath);
   const folder = resolvePath(DEFAULT_FOLDER);
@@ -95,7 +110,10 @@ function scenarioPaths(given: string[], { scenarios, resolvePath }: Settings): s
   );
 }
 
-function targetOf({ agentUrl, agentCommand }: TestFlags, { agent, resolvePath }: Settings): Target {
+export function targetOf(
+  { agentUrl, agentCommand }: Pick<TestFlags, "agentUrl" | "agentCommand">,
+  { agent, resolvePath }: Settings,
+): Target {
   const flagged = agentUrl !== undefined || agentCommand !== undefined;
   const { url, command } = flagged ? { url: agentUrl, command: agentCommand } : (agent ?? {});
   if (url && command) throw new InputError("Give the agent's URL or its command, not both.");
@@ -106,7 +124,11 @@ function targetOf({ agentUrl, agentCommand }: TestFlags, { agent, resolvePath }:
   );
 }
 
-async function createAgent(target: Target, { agent = {} }: Settings, source: SpanSource): Promise<Agent> {
+export async function createAgent(
+  target: Target,
+  { agent = {} }: Settings,
+  source: SpanSource,
+): Promise<Agent> {
   if ("url" in target) return (await import("./agents/http-agent.ts")).createHttpAgent(target.url, agent);
   const { createCommandAgent } = await import("./agents/command-agent.ts");
   return createCommandAgent(target.command, { cwd: target.cwd, settings: agent, source });

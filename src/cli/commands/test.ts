@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { TestFlags } from "../../testing/run-tests.ts";
-import { grade, repeatable, reporterOption } from "../grading.ts";
+import { grade, repeatable, reporterOption, sourceOption } from "../grading.ts";
 
 export function register(program: Command): void {
   program
@@ -16,6 +16,7 @@ export function register(program: Command): void {
     .option("--concurrency <count>", "agent calls at once (default: 4)")
     .option("--timeout <seconds>", "wait this long for the reply, and again for the trace (default: 60)")
     .option("--settle <seconds>", "wait this long for more spans once a trace is complete")
+    .addOption(sourceOption("where the agent's spans come from (default: receiver)"))
     .option("--otlp-port <port>", "receive spans here (default: 4318; any free port for a command)")
     .option("--otlp-grpc-port <port>", "also receive gRPC here (default: 4317, beside 4318)")
     .option("--no-judge", "skip judge checks")

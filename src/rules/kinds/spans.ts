@@ -44,7 +44,10 @@ function countCheck(
   const label = `${noun.replace("_", " ")} "${name}"${wanted.length > 0 ? ` with ${show(attributes)}` : ""}`;
   return {
     defaultId: `${noun}:${name}`,
-    mentions: ["spans"],
+    mentions: [
+      "spans",
+      ...wanted.map((key) => (typeof attributes[key] === "object" ? "nested attribute" : `attribute ${key}`)),
+    ],
     *atEnd({ spans, history }) {
       if (!spans) throw new MissingEvidence(LACKS.spans);
       const named = itemsOf(spans).filter((item) => isNamed(item.name));

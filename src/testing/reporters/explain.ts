@@ -51,9 +51,10 @@ function paragraphs(blocks: string[][]): string[] {
     .flatMap((block, index) => (index ? ["", ...block] : block));
 }
 
-function explainOutcome({ findings, outline = [], traceId }: Outcome, layout: Layout): string[] {
+function explainOutcome({ findings, outline = [], traceId, traceUrl }: Outcome, layout: Layout): string[] {
   const tree = drawOutline(outline, findings, layout);
-  if (traceId && tree.length > 0) tree.push(layout.paint("dim", `  trace ${printable(traceId)}`));
+  const trace = traceUrl ?? (tree.length > 0 && traceId);
+  if (trace) tree.push(layout.paint("dim", `  trace ${printable(trace)}`));
   return paragraphs([...groupByRule(findings).map((group) => explainRule(group, layout)), tree]);
 }
 

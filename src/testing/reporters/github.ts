@@ -22,7 +22,7 @@ export function createReporter(output: Output): Reporter {
         })
           .filter(([, value]) => value !== undefined)
           .map(([name, value]) => `${name}=${printable(`${value}`).replace(/[%:,]/g, encodeURIComponent)}`);
-        const lines = explain({ name: result.name, verdict, findings }).slice(1);
+        const lines = explain({ name: result.name, verdict, findings, traceUrl: result.traceUrl }).slice(1);
         const message = lines.map((line) => line.slice(2).replaceAll("%", "%25")).join("%0A");
         output.write(`::error ${properties.join(",")}::${message}\n`);
       }

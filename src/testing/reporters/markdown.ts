@@ -21,10 +21,11 @@ function code(text: string): string {
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `\`${line}\``;
 }
 
-function row({ name, verdict, findings, attempts, skipped }: Result): string {
+function row({ name, verdict, findings, attempts, skipped, traceUrl }: Result): string {
   const rules = listOf([...new Set(findings.map(({ rule }) => rule))].map(code), 5);
   const rate = attempts ? ` (${passesAmong(attempts)} of ${attempts.length} passed)` : "";
-  const cells = [code(name), `${ICONS[verdict]} ${verdict}${rate}${skipped ? ", judge skipped" : ""}`, rules];
+  const title = traceUrl ? `${code(name)} ([trace](<${traceUrl}>))` : code(name);
+  const cells = [title, `${ICONS[verdict]} ${verdict}${rate}${skipped ? ", judge skipped" : ""}`, rules];
   return `| ${cells.map((cell) => cell.replace(/\\*\|/g, "\\|")).join(" | ")} |\n`;
 }
 

@@ -64,7 +64,7 @@ class TerminalReporter implements Reporter {
     this.onProvisional(result);
     for (const note of result.notes ?? []) this.#notes.add(note);
     if (result.verdict === "pass") return;
-    const key = result.verdict === "fail" ? result : JSON.stringify(result.findings);
+    const key = result.verdict === "fail" ? result : JSON.stringify([result.findings, result.traceUrl]);
     addTo(this.#toExplain, key, result);
   }
 

@@ -14,6 +14,10 @@ export interface WaitOptions {
   patienceMs: number;
   /** How long a complete one is. Left out, only one that may grow is waited for. */
   settleMs: number | undefined;
+  /** How long a backend may hold a span that has been exported. */
+  lagMs: number;
+  /** The agent has ended, so all that it exported will be there once that lag has passed. */
+  exited: boolean;
   inspect: () => Readiness;
   onChange: () => void;
 }
@@ -26,6 +30,7 @@ export class TraceWait {
   note: string | undefined;
   readonly #options: WaitOptions;
   readonly #deadline: number;
+  readonly #began = performance.now();
   #completeSince: number | undefined;
   #timer: NodeJS.Timeout | undefined;
   #queued = false;
@@ -53,11 +58,12 @@ export class TraceWait {
   }
 
   #decide(): void {
-    const { inspect, settleMs, onChange } = this.#options;
+    const { inspect, settleMs, lagMs, exited, onChange } = this.#options;
     const { complete, mayGrow } = inspect();
     const now = performance.now();
-    const linger = settleMs ?? (mayGrow ? EXPORT_INTERVAL_MS : 0);
-    const until = complete ? (this.#completeSince ??= now) + linger : this.#deadline;
+    const linger = settleMs ?? (mayGrow ? EXPORT_INTERVAL_MS + lagMs : 0);
+    const flushed = exited && settleMs === undefined ? this.#began + lagMs : 0;
+    const until = complete ? Math.max((this.#completeSince ??= now) + linger, flushed) : this.#deadline;
     const why = settleMs === undefined && mayGrow ? mayGrow : undefined;
     clearTimeout(this.#timer);
     if (now < until) {

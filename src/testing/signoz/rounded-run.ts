@@ -1,0 +1,40 @@
+import { modelCallsOf, type Run } from "../../run/run.ts";
+import { canonicalJson } from "../../run/values.ts";
+import { boundsOf, type StoredSpan } from "../../signoz/stored-span.ts";
+import { runFromSpans } from "../../traces/run-from-spans.ts";
+
+/** The run as it would read if every rounded number lay at one end of its range. */
+function atBound(run: Run, spans: readonly StoredSpan[], end: 0 | 1): Run {
+  const moved = spans.map((span) => {
+    const bounds = span.rounded.map((key) => [key, boundsOf(span.attributes[key] as number)[end]]);
+    return { ...span, attributes: { ...span.attributes, ...Object.fromEntries(bounds) } };
+  });
+  return runFromSpans(run.id, moved);
+}
+
+/**
+ * What can be said of a run while some of its numbers may be rounded. An argument or result that holds one
+ * counts as not recorded. Usage only adds up, so the two `extremes` settle any limit on it.
+ */
+export function despiteRounding(run: Run): { run: Run; extremes: Run[] } {
+  const spans = run.spans as StoredSpan[];
+  if (spans.every(({ rounded }) => rounded.length === 0)) return { run, extremes: [] };
+  const bounds = [atBound(run, spans, 0), atBound(run, spans, 1)];
+
+  const moved = new Map(bounds[1]!.toolCalls.map((call) => [call.spanId, call]));
+  const ifExact = (value: unknown, other: unknown): unknown =>
+    canonicalJson(value) === canonicalJson(other) ? value : undefined;
+  const toolCalls = run.toolCalls.map((call) => {
+    const other = moved.get(call.spanId);
+    return { ...call, args: ifExact(call.args, other?.args), result: ifExact(call.result, other?.result) };
+  });
+
+  const extremes = bounds.map((bound) => {
+    const usage = new Map(modelCallsOf(bound).map((call) => [call.spanId, call]));
+    const steps = run.steps.map((step) =>
+      step.type === "model_call" ? { ...step, call: usage.get(step.call.spanId) ?? step.call } : step,
+    );
+    return { ...run, toolCalls, steps };
+  });
+  return { run: { ...run, toolCalls }, extremes };
+}
