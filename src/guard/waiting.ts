@@ -50,6 +50,8 @@ export interface CallApprovalView extends Asked {
   ifRejected: RollbackEffects & {
     /** It would be the fourth recovery in a row. */
     stopsRun: boolean;
+    /** The tool after which the run would go on; `null` for its start. */
+    resumesAfter: string | null;
   };
 }
 
@@ -109,7 +111,8 @@ export function rollbackEffects(state: RunState, target: Checkpoint | undefined)
 
 function rejectionOf(state: RunState, offender: GuardedCall): CallApprovalView["ifRejected"] {
   const stopsRun = state.recoveriesInARow >= MAX_RECOVERIES_IN_A_ROW;
-  return { stopsRun, ...rollbackEffects(state, stopsRun ? undefined : rollbackTarget(state, offender)) };
+  const target = stopsRun ? undefined : rollbackTarget(state, offender);
+  return { stopsRun, resumesAfter: target?.call?.tool ?? null, ...rollbackEffects(state, target) };
 }
 
 export function approvalView(

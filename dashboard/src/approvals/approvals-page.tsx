@@ -11,12 +11,14 @@ import type { Waiting } from "./waiting.ts";
 
 export function ApprovalsPage({ waiting }: { waiting: Resource<Waiting[]> }): ReactNode {
   const name = useCell(operatorName);
+  const { shadow, scenes = [] } = useCell(setup) ?? {};
   const empty = (
     <div className="panel py-8">
       <Empty title="Nothing needs you">
-        {useCell(setup)?.shadow
+        {shadow
           ? "This guard is in shadow mode: it records what it would do, and pauses nothing."
           : "Paused calls, plans to review and unknown outcomes appear here as they happen."}
+        {scenes.length > 0 && " To see one, start a run with drift."}
       </Empty>
     </div>
   );

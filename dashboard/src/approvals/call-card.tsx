@@ -9,6 +9,26 @@ import { ApprovalCard, type CardState } from "./card.tsx";
 import { Effects } from "./effects.tsx";
 import { limitsOf } from "./plan-text.ts";
 
+function Rejection({ stopsRun, resumesAfter }: CallApprovalView["ifRejected"]): ReactNode {
+  if (stopsRun)
+    return (
+      <p className="font-medium text-bad">If you reject it, the run stops: it has used up its recoveries.</p>
+    );
+  return (
+    <p>
+      If you reject it, the run goes back to{" "}
+      {resumesAfter ? (
+        <>
+          just after <Name>{resumesAfter}</Name>
+        </>
+      ) : (
+        "its start"
+      )}
+      .
+    </p>
+  );
+}
+
 export function CallCard({ approval, state }: { approval: CallApprovalView; state: CardState }): ReactNode {
   const { tool, args, effect, price, spent, budget, currency, planned, score, findings, ifRejected } =
     approval;
@@ -45,10 +65,10 @@ export function CallCard({ approval, state }: { approval: CallApprovalView; stat
           />
         </Labelled>
       </div>
-      {ifRejected.stopsRun && (
-        <p className="font-medium text-bad">Rejecting stops this run: it has used up its recoveries.</p>
-      )}
-      <Effects effects={ifRejected} currency={currency} cause="Rejecting" />
+      <div className="space-y-2 border-t border-line pt-3">
+        <Rejection {...ifRejected} />
+        <Effects effects={ifRejected} currency={currency} />
+      </div>
     </ApprovalCard>
   );
 }

@@ -1,4 +1,4 @@
-import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { ApprovalView } from "../../../src/guard/waiting.ts";
 import { post } from "../data/api.ts";
 import { hrefOf, pathOf } from "../data/route.ts";
@@ -10,6 +10,9 @@ import { Ago, Until } from "../parts/time.tsx";
 
 /** By card. They are kept here so that a look at another view does not lose them. */
 export const unsentNotes = new Map<string, string>();
+
+/** A card may appear under a click that was meant for what stood there before. */
+const ARMING_MS = 400;
 
 export interface CardState {
   key: string;
@@ -55,6 +58,11 @@ export function Card({
   useLayoutEffect(() => {
     body.current!.style.height = state.held ? `${body.current!.getBoundingClientRect().height}px` : "";
   }, [state.held]);
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), ARMING_MS);
+    return () => clearTimeout(timer);
+  }, []);
   const finish: Controls["finish"] = (text) => {
     unsentNotes.delete(state.key);
     setOutcome(text);
@@ -103,7 +111,10 @@ export function Card({
       </div>
       <div className="grid gap-2 border-t border-line px-4 py-3 sm:grid-cols-[minmax(0,1fr)_auto]">
         <NoteField note={note} onChange={type} />
-        <div className="flex h-11 items-center gap-2 *:flex-1 sm:h-8 sm:min-w-60">
+        <fieldset
+          disabled={busy || !armed}
+          className="flex h-11 items-center gap-2 *:flex-1 sm:h-8 sm:min-w-60"
+        >
           {closed ? (
             <p role="status" className="text-center font-medium">
               {closed}
@@ -111,7 +122,7 @@ export function Card({
           ) : (
             buttons({ note, finish })
           )}
-        </div>
+        </fieldset>
         <Problem>{error}</Problem>
       </div>
     </article>
@@ -130,15 +141,10 @@ export function ApprovalCard({ approval, rejectLabel, ...card }: ApprovalCardPro
       run(() => post(pathOf(["approvals", approval.id]), { verdict }, note).then(() => finish(outcome)));
     return (
       <>
-        <button type="button" className="button" disabled={busy} onClick={() => answer("reject", "Rejected")}>
+        <button type="button" className="button" onClick={() => answer("reject", "Rejected")}>
           {rejectLabel}
         </button>
-        <button
-          type="button"
-          className="button button-primary"
-          disabled={busy}
-          onClick={() => answer("approve", "Approved")}
-        >
+        <button type="button" className="button button-primary" onClick={() => answer("approve", "Approved")}>
           Approve
         </button>
       </>

@@ -24,15 +24,13 @@ function Calls({
   );
 }
 
-/** What going back would undo, and what it cannot. `cause` names the going back. */
+/** What going back would undo, and what it cannot. */
 export function Effects({
   effects,
   currency,
-  cause,
 }: {
   effects: RollbackEffects;
   currency: string | null;
-  cause: string;
 }): ReactNode {
   const undoes = effects.undoes.map(({ effect, undoTool, ...call }) => ({
     ...call,
@@ -54,10 +52,10 @@ export function Effects({
   }));
   return (
     <div className="grid grid-cols-2 gap-4">
-      <Labelled label={`${cause} takes back`}>
+      <Labelled label="Taken back">
         <Calls calls={undoes} unlisted={effects.unlisted.undoes} />
       </Labelled>
-      <Labelled label="It cannot take back">
+      <Labelled label="Cannot be taken back">
         <Calls calls={keeps} unlisted={effects.unlisted.keeps} />
       </Labelled>
     </div>

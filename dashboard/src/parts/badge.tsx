@@ -52,7 +52,7 @@ export function Mark({ state, label }: { state: State; label?: string }): ReactN
     <svg
       viewBox="0 0 12 12"
       {...(label ? { role: "img", "aria-label": label } : { "aria-hidden": true })}
-      className={`size-3 shrink-0 fill-none stroke-current stroke-[1.6] ${colourOf(state)}`}
+      className={`relative top-px size-3 shrink-0 fill-none stroke-current stroke-[1.6] ${colourOf(state)}`}
       strokeLinecap="round"
       strokeLinejoin="round"
     >
@@ -64,7 +64,7 @@ export function Mark({ state, label }: { state: State; label?: string }): ReactN
 export function Badge({ state, children }: { state: State; children?: ReactNode }): ReactNode {
   return (
     <span
-      className={`inline-flex h-5 shrink-0 items-center gap-1 rounded bg-current/9 px-1.5 align-middle text-xs font-medium whitespace-nowrap ${colourOf(state)}`}
+      className={`inline-flex h-5 shrink-0 items-center gap-1 *:top-0 rounded bg-current/9 px-1.5 align-middle text-xs font-medium whitespace-nowrap ${colourOf(state)}`}
     >
       <Mark state={state} />
       {children ?? state[0]!.toUpperCase() + state.slice(1)}

@@ -8,7 +8,7 @@ import { useMore } from "./use-more.tsx";
 interface FindingsProps {
   findings: readonly Finding[];
   /** Shown beside a finding's rule. */
-  beside?: (finding: Finding, index: number) => ReactNode;
+  beside?: (finding: Finding) => ReactNode;
 }
 
 export function Findings({ findings, beside }: FindingsProps): ReactNode {
@@ -19,14 +19,14 @@ export function Findings({ findings, beside }: FindingsProps): ReactNode {
         {shown.map((finding, index) => {
           const { rule, verdict, message, expected, actual, cure, place } = finding;
           return (
-            <li key={index} className="grid grid-cols-[auto_minmax(0,1fr)] items-center gap-x-2">
+            <li key={index} className="grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-2">
               <Mark state={verdict} label={verdict} />
               <div className="flex flex-wrap items-baseline gap-x-3 *:min-w-0">
                 <Name>{rule}</Name>
                 {place && (
                   <code className="text-dim">{[place.file, place.line].filter(Boolean).join(":")}</code>
                 )}
-                {beside?.(finding, index)}
+                {beside?.(finding)}
               </div>
               <div className="col-start-2">
                 <p className="whitespace-pre-wrap">{visible(message)}</p>

@@ -23,6 +23,7 @@ export function percent(share: number | null): string {
 
 export function duration(ms: number | null | undefined): string {
   if (ms === null || ms === undefined) return NONE;
+  if (ms > 0 && ms < 0.1) return "<0.1 ms";
   if (ms < 999.5) return `${Number(ms.toFixed(ms < 10 ? 1 : 0))} ms`;
   return ms < 60_000 ? `${Number((ms / 1000).toFixed(ms < 10_000 ? 2 : 1))} s` : roughly(ms);
 }

@@ -1,4 +1,6 @@
 import type { ReactNode } from "react";
+import { useCell } from "../data/cell.ts";
+import { connection } from "../data/live.ts";
 import type { Resource } from "../data/use-resource.ts";
 
 /** The list that a page belongs to. */
@@ -118,6 +120,7 @@ export function Loaded<Data>({
   children: (data: Data) => ReactNode;
 }): ReactNode {
   const { data, error } = from;
+  const offline = useCell(connection) === "offline";
   if (data === undefined) {
     return (
       <div role={error ? "alert" : "status"}>
@@ -132,7 +135,7 @@ export function Loaded<Data>({
   return (
     <>
       {children(data)}
-      {error && <Notice>This view may be out of date. {error}</Notice>}
+      {error && !offline && <Notice>This view may be out of date. {error}</Notice>}
     </>
   );
 }
@@ -141,7 +144,7 @@ export function Notice({ children }: { children: ReactNode }): ReactNode {
   return (
     <p
       role="alert"
-      className="pointer-events-none fixed inset-x-0 bottom-0 z-20 min-h-9 bg-warn px-4 py-2 text-center font-medium text-panel"
+      className="fixed inset-x-0 bottom-0 z-20 min-h-9 bg-warn px-4 py-2 text-center font-medium text-panel"
     >
       {children}
     </p>

@@ -33,9 +33,7 @@ function RollBack({
       onClose={onClose}
       onConfirm={(note) => post(pathOf(path), { checkpoint: to.id }, note)}
     >
-      <Loaded from={effects}>
-        {(data) => <Effects effects={data} currency={run.currency} cause="This" />}
-      </Loaded>
+      <Loaded from={effects}>{(data) => <Effects effects={data} currency={run.currency} />}</Loaded>
       <p className="text-dim">Open approvals become void, and the agent is told at its next call.</p>
     </Confirm>
   );

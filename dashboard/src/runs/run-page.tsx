@@ -75,31 +75,20 @@ function Run({ run }: { run: RunView }): ReactNode {
   ];
   const facts = (
     <>
+      <Badge state={status} />
       {agent && <span>{agent}</span>}
       <code>{id}</code>
     </>
   );
   return (
     <>
-      <Heading
-        title={goal ?? id}
-        parent={{ href: "#/runs", label: "Runs" }}
-        facts={
-          <>
-            <Badge state={status} />
-            {facts}
-          </>
-        }
-      >
+      <Heading title={goal ?? id} parent={{ href: "#/runs", label: "Runs" }} facts={facts}>
         <TraceLink traceId={run.traceId} />
-        <button
-          type="button"
-          className="button"
-          disabled={run.endedAt !== null}
-          onClick={() => setStopping(true)}
-        >
-          Stop run
-        </button>
+        {run.endedAt === null && (
+          <button type="button" className="button" onClick={() => setStopping(true)}>
+            Stop run
+          </button>
+        )}
       </Heading>
       {stopping && (
         <Confirm

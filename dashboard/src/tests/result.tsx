@@ -1,5 +1,7 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
+import type { Finding } from "../../../src/rules/finding.ts";
 import type { AttemptView, ResultView } from "../../../src/testing/history/views.ts";
+import type { TraceRow } from "../../../src/testing/history/waterfall.ts";
 import { replaceRoute, useRoute } from "../data/route.ts";
 import { Badge, Mark } from "../parts/badge.tsx";
 import { Value } from "../parts/code.tsx";
@@ -9,28 +11,65 @@ import { Heading, Labelled, type Parent, Panel, Tabs } from "../parts/layout.tsx
 import { TraceLink } from "../parts/trace-link.tsx";
 import { Trace } from "./trace.tsx";
 
-function Checks({ attempt }: { attempt: AttemptView }): ReactNode {
-  const { findings, trace, judgements = [], skipped = [], notes = [] } = attempt;
+const MOST_POINTERS = 8;
+
+/** A limit has a finding at each call past it. The first stands for them all, and points at every call. */
+function pointersOf({ findings, trace }: AttemptView): Map<Finding, TraceRow[]> {
+  const ruleOf = ({ rule, verdict, place }: Finding): string => JSON.stringify([rule, verdict, place]);
+  const byRule = new Map<string, { first: Finding; rows: Set<TraceRow> }>();
+  const placed = new Set<Finding>();
+  for (const row of trace) {
+    for (const finding of (row.findings ?? []).map((index) => findings[index]!)) {
+      const group = byRule.get(ruleOf(finding)) ?? { first: finding, rows: new Set() };
+      byRule.set(ruleOf(finding), group);
+      group.rows.add(row);
+      placed.add(finding);
+    }
+  }
+  return new Map([
+    ...[...byRule.values()].map(({ first, rows }): [Finding, TraceRow[]] => [first, [...rows]]),
+    ...findings
+      .filter((finding) => !placed.has(finding))
+      .map((finding): [Finding, TraceRow[]] => [finding, []]),
+  ]);
+}
+
+function Pointers({ rows }: { rows: TraceRow[] }): ReactNode {
   const { withQuery } = useRoute();
-  const pointer = (_finding: unknown, index: number): ReactNode => {
-    const row = trace.find((each) => each.findings?.includes(index));
-    const show = (): void => {
-      replaceRoute(withQuery({ span: row!.id }));
-      document.getElementById("waterfall")!.focus();
-    };
-    return (
-      row && (
-        <button type="button" className="link py-0.5 text-xs" onClick={show}>
-          Show {row.call === undefined ? "the span" : `call #${row.call}`}
-        </button>
-      )
-    );
+  const show = ({ id }: TraceRow): void => {
+    replaceRoute(withQuery({ span: id }));
+    document.getElementById("waterfall")!.focus();
   };
+  return (
+    <>
+      {rows.slice(0, MOST_POINTERS).map((row) => (
+        <button
+          key={row.id}
+          type="button"
+          className="link max-w-48 truncate py-1 text-xs"
+          onClick={() => show(row)}
+        >
+          {row.call === undefined ? row.name : `call #${row.call}`}
+        </button>
+      ))}
+      {rows.length > MOST_POINTERS && (
+        <span className="text-xs text-dim">and {count(rows.length - MOST_POINTERS)} more</span>
+      )}
+    </>
+  );
+}
+
+function Checks({ attempt }: { attempt: AttemptView }): ReactNode {
+  const { findings, judgements = [], skipped = [], notes = [] } = attempt;
+  const pointers = useMemo(() => pointersOf(attempt), [attempt]);
   return (
     <Panel title="Findings" aside={findings.length > 1 && count(findings.length)}>
       <div className="space-y-3 p-4">
         {findings.length > 0 ? (
-          <Findings findings={findings} beside={pointer} />
+          <Findings
+            findings={[...pointers.keys()]}
+            beside={(finding) => <Pointers rows={pointers.get(finding)!} />}
+          />
         ) : (
           <p>Every check that ran passed.</p>
         )}

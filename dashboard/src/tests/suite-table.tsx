@@ -27,7 +27,7 @@ export function SuiteTable({ suites }: { suites: SuiteSummary[] }): ReactNode {
       <thead>
         <tr>
           <StateHeader>Verdict</StateHeader>
-          <th>Results</th>
+          <th className="lg:w-72">Results</th>
           <td className="w-36 max-md:hidden" />
           <th className="pl-6 max-lg:hidden">Agent</th>
           <th className="w-20 text-right max-sm:hidden">Took</th>

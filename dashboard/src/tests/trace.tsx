@@ -33,7 +33,7 @@ function SpanDetail({ row, findings }: { row: TraceRow; findings: readonly Findi
     <section
       aria-label="Selected span"
       tabIndex={0}
-      className="space-y-3 border-line p-4 -outline-offset-2 max-lg:border-t lg:h-112 lg:overflow-y-auto lg:border-l"
+      className="space-y-3 border-line p-4 -outline-offset-2 max-lg:border-t lg:max-h-122.5 lg:overflow-y-auto lg:border-l"
     >
       <h3>
         <Name>{name}</Name> {failed && <span className="ml-2 font-medium text-bad">failed</span>}

@@ -5,12 +5,12 @@ import { Mark } from "../parts/badge.tsx";
 import { count, duration, visible } from "../parts/format.ts";
 
 const ROW_HEIGHT = 28;
-const ROWS_IN_VIEW = 15;
+const ROWS_IN_VIEW = 16;
 const SPARE_ROWS = 20;
 const INDENT = 12;
 const MOST_INDENTS = 8;
 const COLUMNS =
-  "grid grid-cols-[minmax(0,3fr)_minmax(0,1fr)_3.75rem] items-center gap-3 px-4 sm:grid-cols-[minmax(0,1fr)_6.5rem_minmax(0,1fr)_3.75rem]";
+  "grid grid-cols-[minmax(0,3fr)_minmax(0,1fr)_3.75rem] items-center gap-3 px-4 sm:gap-4 sm:grid-cols-[minmax(0,1fr)_6rem_minmax(0,1.1fr)_3.75rem]";
 const KIND_COLOURS = {
   tool: "text-info",
   model: "text-undo",
@@ -129,7 +129,7 @@ export function Waterfall({ rows, selected, onSelect }: WaterfallProps): ReactNo
         >
           <span>{count(rows.length)} spans</span>
           <span className="text-right max-sm:hidden">Tokens in / out</span>
-          <span className="flex justify-between">
+          <span className="flex justify-between sm:pl-0.5">
             <span>0</span>
             <span>{duration(totalMs)}</span>
           </span>
@@ -146,7 +146,8 @@ export function Waterfall({ rows, selected, onSelect }: WaterfallProps): ReactNo
         onKeyDown={onKeyDown}
         onScroll={({ currentTarget }) => setTopRow(Math.floor(currentTarget.scrollTop / ROW_HEIGHT))}
         className="overflow-y-auto -outline-offset-2 [overflow-anchor:none] [scrollbar-gutter:stable]"
-        style={{ maxHeight: ROWS_IN_VIEW * ROW_HEIGHT }}
+        // Half a row shows that there is more.
+        style={{ maxHeight: (ROWS_IN_VIEW + 0.5) * ROW_HEIGHT }}
       >
         <div style={{ height: rows.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}>
           {drawn.map((row, offset) => (
