@@ -138,9 +138,12 @@ function change(state: RunState, event: GuardEvent, at: number): void {
       return callDecided(state, event, at);
     case "call_ended":
       return callEnded(state, event, at);
-    case "outcome_unknown":
-      state.calls.get(event.callId)!.lost = event.reason;
+    case "outcome_unknown": {
+      const call = state.calls.get(event.callId)!;
+      call.lost = event.reason;
+      if (event.unclear) state.history.end(call.past!, event.unclear);
       return;
+    }
     case "approval_settled":
       return approvalSettled(state, event, at);
     case "plan_proposed":

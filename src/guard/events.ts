@@ -13,14 +13,16 @@ export interface ToolDescription {
   description?: string | undefined;
 }
 
+export type Safeguard = "a rule file" | "a maximum budget";
+
 export interface RunStarted {
   type: "run_started";
   agent?: string | undefined;
   goal?: string | undefined;
   plan?: Plan | undefined;
   tools?: ToolDescription[] | undefined;
-  /** Whether a rule file or a budget applied, so that a guard without one does not decide in its place. */
-  ruled: boolean;
+  /** What the run began under, so that a guard which lacks it does not decide in its place. */
+  under: Safeguard[];
   /** The ids of the run's root span, so that any process can add to its trace. */
   trace: { traceId: string; spanId: string; parentId?: string | undefined };
 }
@@ -97,7 +99,8 @@ export type GuardEvent =
       model?: string | undefined;
       cost?: number | undefined;
     }
-  | { type: "outcome_unknown"; callId: string; reason: string }
+  /** With `unclear`, the call has a result, but `failed_when` could not tell what it means. */
+  | { type: "outcome_unknown"; callId: string; reason: string; unclear?: Outcome | undefined }
   | ({
       type: "approval_settled";
       approvalId: string;

@@ -78,7 +78,7 @@ export class Guard implements Connection {
       goal: goal ?? plan?.goal ?? title,
       plan,
       tools,
-      ruled: this.policy.ruled,
+      under: this.policy.safeguards,
       trace: newRootSpan(traceparent),
     };
     let approvalId: string | undefined;

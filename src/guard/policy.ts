@@ -2,7 +2,7 @@ import { type Finding, highestScore } from "../rules/finding.ts";
 import { PlanProgress } from "../rules/plan-progress.ts";
 import type { Plan } from "../rules/plan.ts";
 import { NO_RULES, type RuleSet, withBudget, withPlan } from "../rules/rule-set.ts";
-import type { Decision } from "./events.ts";
+import type { Decision, Safeguard } from "./events.ts";
 
 export interface Thresholds {
   pause: number;
@@ -32,7 +32,7 @@ export function progressOf(plan: Plan): PlanProgress {
 /** What this guard holds runs to, and how it turns findings into decisions. */
 export class Policy {
   readonly rules: RuleSet;
-  readonly ruled: boolean;
+  readonly safeguards: Safeguard[] = [];
   readonly maxBudget: number | undefined;
   readonly thresholds: Thresholds;
   readonly shadow: boolean;
@@ -41,7 +41,8 @@ export class Policy {
 
   constructor({ rules, maxBudget, thresholds, shadow, approvalTimeoutMs }: PolicyOptions) {
     this.rules = rules ?? NO_RULES;
-    this.ruled = rules !== undefined || maxBudget !== undefined;
+    if (rules) this.safeguards.push("a rule file");
+    if (maxBudget !== undefined) this.safeguards.push("a maximum budget");
     this.maxBudget = maxBudget;
     this.thresholds = thresholds ?? DEFAULT_THRESHOLDS;
     this.shadow = shadow ?? false;

@@ -43,8 +43,13 @@ export class History {
     return call;
   }
 
+  /** A call ends a second time only when a person settles an outcome that was in doubt. */
   end(call: PastCall, outcome: Outcome): void {
-    call.outcome = outcome;
+    if (call.outcome) {
+      this.successes.splice(this.successes.lastIndexOf(call), 1);
+      this.#memos.clear();
+    }
+    call.endWith(outcome);
     call.endedBefore = this.calls.length;
     if (outcome.ok || outcome.doubt) this.successes.push(call);
     else if (call.begun.spends) this.spent = add(this.spent, -call.begun.spends);

@@ -40,6 +40,11 @@ export class PastCall {
     this.begun = begun;
   }
 
+  endWith(outcome: Outcome): void {
+    this.outcome = outcome;
+    this.#result = undefined;
+  }
+
   get tool(): string {
     return this.begun.tool;
   }

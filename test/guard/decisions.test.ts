@@ -182,6 +182,25 @@ describe("at most once", () => {
     expect(await view()).toMatchObject({ spent: 5, unsettled: [{ callId: "a", status: "unknown" }] });
   });
 
+  test.each([
+    [true, []],
+    [false, ["fail"]],
+  ])("rules doubt such a call, as check does, until it is settled as ok: %s", async (ok, verdicts) => {
+    const rules = `{failed_when: result.failed, rules: [{tool: mail, require: "latest('id', 1) != null", score: 10}]}`;
+    const { ask, report, guard, id } = await bench({ rules });
+    await ask("a", "book");
+    await report("a", { id: 1 });
+    expect((await ask("b", "mail")).findings).toMatchObject([{ verdict: "inconclusive" }]);
+    await guard.operator.settle(id, "a", { ok });
+    expect((await ask("c", "mail")).findings.map(({ verdict }) => verdict)).toEqual(verdicts);
+  });
+
+  test("a guard with only a budget does not decide for a run that began under a rule file", async () => {
+    const { open, id } = await bench({ rules: TRAVEL_RULES });
+    const other = await open({ rules: undefined, maxBudget: 5 });
+    await expect(other.decide(id, { callId: "a", tool: "book" })).rejects.toThrow("under a rule file");
+  });
+
   test("only the attempt that holds an allow can withdraw it", async () => {
     const { ask, guard, id, view } = await bench();
     await ask("a", "book", { price: 5 }, "x");

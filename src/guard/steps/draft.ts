@@ -33,10 +33,11 @@ export function requireLive({ state }: Draft): void {
 
 /** A `serve` that was started only to settle pauses must not judge a run by no rules at all. */
 export function requireRules({ state, policy }: Draft): void {
-  if (state.started.ruled && !policy.ruled) {
+  const lacking = state.started.under.find((safeguard) => !policy.safeguards.includes(safeguard));
+  if (lacking) {
     throw new GuardError(
       "conflict",
-      `Run "${state.id}" was started under rules, and this guard has none. Give it the rule file.`,
+      `Run "${state.id}" was started under ${lacking}, and this guard has none.`,
     );
   }
 }

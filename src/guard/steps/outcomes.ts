@@ -1,5 +1,6 @@
 // Results from the caller and from operators, and calls that their caller withdraws.
 import { Moment } from "../../rules/moment.ts";
+import type { Outcome } from "../../rules/past-call.ts";
 import { canonicalJson, resultText, shorten } from "../../run/values.ts";
 import { type ResultAnswer, undosToRun } from "../answers.ts";
 import { GuardError } from "../guard-error.ts";
@@ -30,9 +31,9 @@ function requireAgreement(
   );
 }
 
-function markUnknown(draft: Draft, call: GuardedCall, reason: string): void {
+function markUnknown(draft: Draft, call: GuardedCall, reason: string, unclear?: Outcome): void {
   if (call.lost === undefined)
-    draft.emit({ type: "outcome_unknown", callId: call.callId, reason: shorten(reason, 2000) });
+    draft.emit({ type: "outcome_unknown", callId: call.callId, reason: shorten(reason, 2000), unclear });
 }
 
 function endCall(
@@ -52,7 +53,7 @@ function endCall(
   const { ok, doubt } = settled
     ? { ok: reportedOk, doubt: undefined }
     : policy.rules.tools.outcomeAt(moment, reportedOk);
-  if (doubt && irreversible) return markUnknown(draft, call, doubt.cause);
+  if (doubt && irreversible) return markUnknown(draft, call, doubt.cause, { ok, result, doubt });
 
   const keepsState = report.state !== undefined && !call.past!.undone;
   const known = state.knownCallerState;
@@ -91,7 +92,9 @@ export function recordOutcome(
   const call = requireCall(draft, callId);
   if (!call.past)
     throw new GuardError("conflict", `Call "${callId}" has not been allowed, so it cannot have a result.`);
-  const result = report.unrecorded ? undefined : (report.result ?? null);
+  const result = report.unrecorded
+    ? undefined
+    : (report.result ?? (settled && call.past.outcome?.result) ?? null);
   if (call.ended) {
     requireAgreement(call, report, result, settled);
   } else {
