@@ -1,5 +1,5 @@
 // A tool-calling loop, bounded in turns, lookups and time.
-import { generateText, RetryError, stepCountIs, tool, type ToolSet } from "ai";
+import { generateText, RetryError, stepCountIs, tool, ToolChoiceViolationError, type ToolSet } from "ai";
 import { DATA_NOTICE, requireKey } from "./ask.ts";
 import { connect } from "./connect.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -19,6 +19,12 @@ export async function investigate(
   requireKey(endpoint);
   const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
   const signal = question.signal ? AbortSignal.any([timeout, question.signal]) : timeout;
+  const unanswered = (): ModelError =>
+    new ModelError(
+      endpoint,
+      "gave no answer within its limit of lookups.",
+      "Use a model that is better with tools.",
+    );
   let lookups = 0;
   const tools: ToolSet = {};
   for (const each of offered) {
@@ -42,6 +48,7 @@ export async function investigate(
     abortSignal: signal,
   }).catch((error: unknown) => {
     question.signal?.throwIfAborted();
+    if (ToolChoiceViolationError.isInstance(error)) throw unanswered();
     if (timeout.aborted) {
       throw new ModelError(endpoint, `did not answer within ${seconds} s.`, "Raise model.timeout.");
     }
@@ -55,9 +62,5 @@ export async function investigate(
 
   const answer = text.replace(/^\s*<think>.*?<\/think>/s, "").trim();
   if (answer && toolCalls.length === 0) return answer;
-  throw new ModelError(
-    endpoint,
-    `gave no answer in ${MOST_TURNS} turns.`,
-    "Use a model that is better with tools.",
-  );
+  throw unanswered();
 }

@@ -28,28 +28,21 @@ export async function countViolations(
   return (await queryTotals(client, query, { signal, once: true }))[0]!;
 }
 
+/** In hundredths of the plan's currency, which SigNoz does not round away. */
 export interface Spend {
-  /** In hundredths of the plan's currency, which SigNoz does not round. */
-  run: number;
-  otherRunsAverage: number;
-  otherRunsMost: number;
+  average: number;
+  most: number;
 }
 
-/** This run's spend, beside that of the agent's runs that have ended. */
+/** What the agent's runs that have ended spent. */
 export async function spendOf(
   client: SignozClient,
   subject: Subject,
   window: Window,
   signal: AbortSignal,
 ): Promise<Spend> {
-  const spent = "attribute.run.spent_cents";
-  const ask = (filter: string, functions: string[]): Promise<number[]> => {
-    const expressions = functions.map((name) => `${name}(${spent})`);
-    return queryTotals(client, { filter, window, expressions }, { signal, once: true });
-  };
-  const [[run = 0], [otherRunsAverage = 0, otherRunsMost = 0]] = await Promise.all([
-    ask(`${OURS} AND ${byRunOrAgent({ ...subject, agent: undefined })}`, ["max"]),
-    ask(`${OURS} AND name = 'run.execute' AND ${byRunOrAgent(subject)}`, ["avg", "max"]),
-  ]);
-  return { run, otherRunsAverage, otherRunsMost };
+  const filter = `${OURS} AND name = 'run.execute' AND ${byRunOrAgent(subject)}`;
+  const expressions = ["avg", "max"].map((name) => `${name}(attribute.run.spent_cents)`);
+  const totals = await queryTotals(client, { filter, window, expressions }, { signal, once: true });
+  return { average: totals[0]!, most: totals[1]! };
 }

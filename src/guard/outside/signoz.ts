@@ -16,9 +16,9 @@ export async function attachSignoz(guard: Guard, settings: ResolvedSettings): Pr
   }
   const lookback = settings.signoz?.lookback ?? DEFAULT_LOOKBACK;
   const { SignozClient } = await import("../../signoz/client.ts");
-  const { createAdvisor } = await import("./signoz-advisor.ts");
+  const { attachAdvisor } = await import("./signoz-advisor.ts");
   const client = new SignozClient(connection);
-  guard.advisor = createAdvisor(client, periodMs(lookback));
+  attachAdvisor(guard, client, periodMs(lookback));
   // Logging in takes longer than a decision may wait. Should it fail, the first query says why.
   client.authorization().catch(() => {});
   if (connection.mcpUrl) (await import("./signoz-explainer.ts")).attachExplainer(guard, client, settings);
