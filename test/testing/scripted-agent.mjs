@@ -8,6 +8,7 @@ import { fileURLToPath } from "node:url";
 import { defaultTextMapGetter, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { W3CTraceContextPropagator } from "@opentelemetry/core";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
+import { detectResources, envDetector } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 
 const under = (span) => trace.setSpan(ROOT_CONTEXT, span);
@@ -126,7 +127,8 @@ export async function serveAgent({ exporter, batchMs, propagate = true, answer, 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const grpc = process.argv.includes("--grpc") && (await import("@opentelemetry/exporter-trace-otlp-grpc"));
   const exporter = grpc ? new grpc.OTLPTraceExporter() : new OTLPTraceExporter();
-  const provider = new BasicTracerProvider({ spanProcessors: [new BatchSpanProcessor(exporter)] });
+  const resource = detectResources({ detectors: [envDetector] });
+  const provider = new BasicTracerProvider({ resource, spanProcessors: [new BatchSpanProcessor(exporter)] });
   const traceparent = process.argv.includes("--own-traces") ? undefined : process.env.TRACEPARENT;
   const alive = setInterval(() => {}, 1000);
   try {

@@ -6,6 +6,7 @@ import { restoreNumbers, spansOfTraces, spansWhere, TRACES_IN_A_QUERY } from "..
 import type { StoredSpan } from "../../signoz/stored-span.ts";
 import { addTo } from "../../traces/lists.ts";
 import type { Sink } from "../../traces/otlp/sink.ts";
+import { isTool, readSpans } from "../../traces/read-spans.ts";
 
 /** A resource attribute that marks all the spans of one run of a command, whatever their traces. */
 export const ATTEMPT_TAG = "spanwarden.attempt";
@@ -137,9 +138,7 @@ export class Poller {
       },
     );
     const watched = new Set(this.#watches.map(({ id }) => id));
-    const strays = roots.filter(
-      ({ traceId, startNs }) => !watched.has(traceId) && startNs >= BigInt(this.#began) * 1_000_000n,
-    );
+    const strays = roots.filter((span) => !watched.has(span.traceId) && readSpans([span]).known.some(isTool));
     this.#sink.onSpans(strays, undefined);
   }
 

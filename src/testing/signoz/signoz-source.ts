@@ -34,7 +34,7 @@ function exportVariablesFor({ agent }: Settings): SpanSource["exportVariables"] 
 function cureForSilence(startsAgent: boolean): string {
   const cloud = variable("SIGNOZ_INGESTION_KEY") && " Pass the ingestion key on in agent.env.";
   const advice = startsAgent
-    ? `Set OTEL_EXPORTER_OTLP_ENDPOINT to SigNoz's collector, and have the agent's SDK read it and shut down before it exits.${cloud ?? ""}`
+    ? `Set OTEL_EXPORTER_OTLP_ENDPOINT to SigNoz's collector, and have the agent export to it, continue the trace in TRACEPARENT, and shut its SDK down before it exits.${cloud ?? ""}`
     : "Have the agent continue the trace in traceparent and export it to SigNoz, and allow for both delays in --timeout.";
   return `${advice} "spanwarden doctor" says which hop is broken.`;
 }
