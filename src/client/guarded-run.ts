@@ -6,7 +6,7 @@ import { GuardError } from "../guard/guard-error.ts";
 import type { CallRequest, EventRequest, ResultRequest } from "../guard/requests.ts";
 import type { RunView } from "../guard/views.ts";
 import type { Plan } from "../rules/plan.ts";
-import { messageOf } from "../run/values.ts";
+import { copyOf, messageOf } from "../run/values.ts";
 import { isOutage, type Outbox } from "./outbox.ts";
 import { Refusal, ToolFailure } from "./refusal.ts";
 import { snapshot, snapshotOfReport } from "./snapshot.ts";
@@ -118,17 +118,17 @@ export class GuardedRun {
 
   /** Proposes a new plan, or with no argument waits for the model's. One that widens needs approval. */
   async replan(plan?: Plan): Promise<PlanAnswer> {
-    return structuredClone(await this.#parts.connection.replan(this.id, snapshot({ plan })));
+    return copyOf(await this.#parts.connection.replan(this.id, snapshot({ plan })));
   }
 
   async view(): Promise<RunView> {
-    return structuredClone(await this.#parts.connection.getRun(this.id));
+    return copyOf(await this.#parts.connection.getRun(this.id));
   }
 
   /** Ends the run, and runs any undos that it still owes. */
   async finish(): Promise<FinishAnswer> {
     await this.#parts.outbox.flush();
-    const answer = structuredClone(await this.#parts.connection.finish(this.id));
+    const answer = copyOf(await this.#parts.connection.finish(this.id));
     return answer.undo ? { ...answer, undo: await this.#runUndos(answer.undo) } : answer;
   }
 
@@ -172,7 +172,7 @@ export class GuardedRun {
         asking.leavesSomething = true;
         const answer = await connection.decide(this.id, request, { waitMs: paused ? POLL_MS : 0, signal });
         // An embedded guard's answers hold parts of its own state.
-        return answer.decision === "allow" && answer.score === 0 ? answer : structuredClone(answer);
+        return answer.decision === "allow" && answer.score === 0 ? answer : copyOf(answer);
       } catch (error) {
         // The id may be another call's, which a withdrawal would then cancel.
         if (error instanceof GuardError && !isOutage(error)) asking.leavesSomething = false;

@@ -94,7 +94,7 @@ export class Guard implements Connection {
 
   async recordEvent(runId: string, body: unknown): Promise<void> {
     const event = parseRequest(requests.eventRequest, body);
-    await this.journal.run(runId, (draft) => {
+    await this.journal.write(runId, (draft) => {
       if (event.type === "user_message") draft.emit(event);
       else
         draft.emit({
@@ -120,7 +120,7 @@ export class Guard implements Connection {
 
   async recordResult(runId: string, callId: string, body: unknown): Promise<ResultAnswer> {
     const report = parseRequest(requests.resultRequest, body);
-    return this.journal.run(runId, (draft) => recordOutcome(draft, callId, report));
+    return this.journal.write(runId, (draft) => recordOutcome(draft, callId, report));
   }
 
   async cancel(runId: string, callId: string, body: unknown): Promise<void> {
@@ -136,7 +136,7 @@ export class Guard implements Connection {
   }
 
   finish(runId: string): Promise<FinishAnswer> {
-    return this.journal.run(runId, finish);
+    return this.journal.write(runId, finish);
   }
 
   /** Ends the waits of paused callers, so that a server can drain. */
@@ -159,7 +159,7 @@ export class Guard implements Connection {
   async #decideOnce(runId: string, request: requests.CallRequest): Promise<CallAnswer> {
     const { advisor } = this;
     let agent: string | undefined;
-    const first = await this.journal.run(runId, (draft) => {
+    const first = await this.journal.write(runId, (draft) => {
       agent = draft.state.started.agent;
       return decide(draft, request, advisor && "unasked");
     });

@@ -23,6 +23,8 @@ interface Loaded {
   mark: Mark | undefined;
   /** The summary as the store has it. */
   summary: string | undefined;
+  /** Whether this process has made every entry that it knows of. */
+  alone: boolean;
 }
 
 class Pending implements Draft {
@@ -103,6 +105,7 @@ export class Journal {
         state: applyEvent(undefined, runId, started, now),
         mark: undefined,
         summary: undefined,
+        alone: true,
       };
       const draft = new Pending(loaded.state, this.#policy, now);
       draft.events.push(started);
@@ -117,22 +120,21 @@ export class Journal {
 
   /** The step may be run again, on a newer state, if another process appended first. */
   run<T>(runId: string, step: (draft: Draft) => T): Promise<T> {
-    return this.#inTurn(runId, async () => {
-      for (;;) {
-        const loaded = await this.#catchUp(runId);
-        const draft = new Pending(loaded.state, this.#policy, this.#clock());
-        try {
-          // An expiry is committed by itself, so that it holds even if the step then throws.
-          expireApprovals(draft);
-          const expired = draft.events.length > 0;
-          const answer = expired ? undefined : step(draft);
-          const stands = draft.events.length === 0 || (await this.#commit(loaded, draft));
-          if (stands && !expired) return answer as T;
-        } catch (error) {
-          if (draft.events.length > 0) this.#loaded.delete(runId);
-          throw error;
-        }
-      }
+    return this.#inTurn(runId, () => this.#runOn(undefined, runId, step));
+  }
+
+  /**
+   * Like `run`, for a step that nearly always emits and has no other effect. While no other process is
+   * likely to have written, the store is not read first: the append itself proves the state current.
+   */
+  write<T>(runId: string, step: (draft: Draft) => T): Promise<T> {
+    return this.#inTurn(runId, () => {
+      const known = this.#loaded.get(runId);
+      return this.#runOn(
+        known?.alone && known.state.openApprovals.size === 0 ? known : undefined,
+        runId,
+        step,
+      );
     });
   }
 
@@ -151,6 +153,25 @@ export class Journal {
     return result;
   }
 
+  /** A step that emits nothing on an `assumed` state, whether it answers or throws, is run again. */
+  async #runOn<T>(assumed: Loaded | undefined, runId: string, step: (draft: Draft) => T): Promise<T> {
+    for (; ; assumed = undefined) {
+      const loaded = assumed ?? (await this.#catchUp(runId));
+      const draft = new Pending(loaded.state, this.#policy, this.#clock());
+      try {
+        // An expiry is committed by itself, so that it holds even if the step then throws.
+        expireApprovals(draft);
+        const expired = draft.events.length > 0;
+        const answer = expired ? undefined : step(draft);
+        const stands = draft.events.length === 0 ? !assumed : await this.#commit(loaded, draft);
+        if (stands && !expired) return answer as T;
+      } catch (error) {
+        if (draft.events.length > 0) this.#loaded.delete(runId);
+        if (!assumed || draft.events.length > 0) throw error;
+      }
+    }
+  }
+
   async #catchUp(runId: string): Promise<Loaded> {
     const known = this.#loaded.get(runId);
     const head = await fromStore(this.#store.head(runId));
@@ -163,7 +184,7 @@ export class Journal {
     if (!first) throw new GuardError("not_found", `There is no run "${runId}".`);
     const state = replay(known?.state, known ? rest : [first, ...rest])!;
     const { position, cursor } = rest.at(-1) ?? first;
-    return this.#keep({ state, mark: { position, cursor }, summary: undefined });
+    return this.#keep({ state, mark: { position, cursor }, summary: undefined, alone: false });
   }
 
   async #commit(loaded: Loaded, { state, events, counts, now }: Pending): Promise<boolean> {
@@ -174,6 +195,7 @@ export class Journal {
     const append: Append = {
       runId: id,
       position: loaded.mark ? loaded.mark.position + 1 : 0,
+      after: loaded.mark?.cursor,
       body: JSON.stringify(entry),
       row:
         summary === loaded.summary
@@ -189,7 +211,7 @@ export class Journal {
       this.#loaded.delete(id);
       return false;
     }
-    this.#keep({ state, mark, summary });
+    this.#keep({ state, mark, summary, alone: loaded.alone });
     for (const observe of this.observers) {
       try {
         observe(state, entry);

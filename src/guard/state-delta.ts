@@ -1,6 +1,6 @@
 // A caller's state mostly grows by appending, so the journal keeps only what changed.
 import { isDeepStrictEqual } from "node:util";
-import { isRecord } from "../run/values.ts";
+import { copyOf, isRecord } from "../run/values.ts";
 
 export type Delta =
   | { set: unknown }
@@ -34,27 +34,24 @@ export function deltaBetween(before: unknown, after: unknown): Delta | undefined
 export function stateFrom(saved: Saved | undefined): unknown {
   const deltas: Delta[] = [];
   for (let link = saved; link; link = "set" in link.delta ? undefined : link.before) deltas.push(link.delta);
-  return (JSON.parse(JSON.stringify(deltas)) as Delta[]).reduceRight<unknown>(applyInPlace, null);
+  return deltas.reduceRight<unknown>(applyInPlace, null);
 }
 
 function applyInPlace(value: unknown, delta: Delta): unknown {
-  if ("set" in delta) return delta.set;
+  if ("set" in delta) return copyOf(delta.set);
   if ("keep" in delta) {
     const list = value as unknown[];
     list.length = delta.keep;
-    for (const item of delta.append) list.push(item);
+    for (const item of delta.append) list.push(copyOf(item));
     return list;
   }
   const record = value as Record<string, unknown>;
   for (const key of delta.drop) delete record[key];
   for (const [key, inner] of delta.change) {
-    // Assigning would treat a key named __proto__ as the prototype.
-    Object.defineProperty(record, key, {
-      value: applyInPlace(record[key], inner),
-      enumerable: true,
-      writable: true,
-      configurable: true,
-    });
+    // Unless it is a key already, assigning to __proto__ would set the prototype.
+    if (key === "__proto__")
+      Object.defineProperty(record, key, { enumerable: true, writable: true, configurable: true });
+    record[key] = applyInPlace(record[key], inner);
   }
   return record;
 }

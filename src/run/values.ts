@@ -29,6 +29,16 @@ export function canonicalJson(value: unknown): string {
   return `{${fields.join(",")}}`;
 }
 
+/** A copy of plain data. Unlike `structuredClone` it shares strings, so long texts cost nothing. */
+export function copyOf<T>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf) as T;
+  // Spreading keeps a key named __proto__ as data, and assigning to it is then safe.
+  const copy = { ...value };
+  for (const key in copy) copy[key] = copyOf(copy[key]);
+  return copy;
+}
+
 /** Whether lists and objects nest more than `limit` levels deep. */
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== "object" || value === null) return false;

@@ -6,14 +6,17 @@ import type { Entry, Mark, RunRow, Store } from "./store.ts";
  * Serials are handed out before commit, so a reader that followed them would skip a slow writer's entry.
  * It follows transaction ids instead, and only as far as the oldest one that is still running.
  */
-const MARK = "position, xid || ':' || serial AS cursor";
+const CURSOR = "xid || ':' || serial";
+const MARK = `position, ${CURSOR} AS cursor`;
 const SETTLED = "pg_snapshot_xmin(pg_current_snapshot())";
 const PRUNE_BATCH = 1000;
 
 /** One statement, so one round trip. It is always synced: a replica's answer must outlive a database crash. */
 const APPEND = `
   WITH entry AS (
-    INSERT INTO spanwarden_journal (run_id, position, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING ${MARK}
+    INSERT INTO spanwarden_journal (run_id, position, body) SELECT $1::text, $2::integer, $3::text
+    WHERE $13::text IS NULL OR $13 = (SELECT ${CURSOR} FROM spanwarden_journal WHERE run_id = $1 AND position = $2 - 1)
+    ON CONFLICT DO NOTHING RETURNING ${MARK}
   ), run AS (
     INSERT INTO spanwarden_runs SELECT $1, $4, $5, $6, $7, $8, $9 FROM entry WHERE $4::text IS NOT NULL
     ON CONFLICT (id) DO UPDATE SET status = $4, ended_at = $7, waiting = $8, summary = $9
@@ -52,7 +55,7 @@ export async function openPostgresStore(url: string): Promise<Store> {
   };
 
   return {
-    async append({ runId, position, body, row, approvalIds = [], counts = new Map() }) {
+    async append({ runId, position, after, body, row, approvalIds = [], counts = new Map() }) {
       const run = [row?.status, row?.agent, row?.startedAt, row?.endedAt, row?.waiting, row?.summary];
       const [mark] = await select<Mark>(
         "append",
@@ -64,6 +67,7 @@ export async function openPostgresStore(url: string): Promise<Store> {
         approvalIds,
         [...counts.keys()],
         [...counts.values()],
+        after,
       );
       return mark && { position, cursor: mark.cursor };
     },

@@ -9,6 +9,7 @@ interface Queued {
 }
 
 export function appender(database: Database.Database): Store["append"] {
+  const selectEntry = database.prepare("SELECT 1 FROM journal WHERE cursor = ?").pluck();
   const insertEntry = database.prepare(
     "INSERT INTO journal (run_id, position, body) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
   );
@@ -21,7 +22,8 @@ export function appender(database: Database.Database): Store["append"] {
     "INSERT INTO counts VALUES (?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total",
   );
 
-  function write({ runId, position, body, row, approvalIds = [], counts }: Append): Mark | undefined {
+  function write({ runId, position, after, body, row, approvalIds = [], counts }: Append): Mark | undefined {
+    if (after !== undefined && !selectEntry.get(Number(after))) return undefined;
     const { changes, lastInsertRowid } = insertEntry.run(runId, position, body);
     if (changes === 0) return undefined;
     if (row)

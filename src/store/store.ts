@@ -28,6 +28,8 @@ export interface RunRow {
 export interface Append {
   runId: string;
   position: number;
+  /** The cursor of the entry before it, which must still be there: a pruned run takes no more. */
+  after?: string | undefined;
   body: string;
   /** Left out when it has not changed. */
   row?: RunRow | undefined;
@@ -50,7 +52,7 @@ export interface RunQuery {
 
 /** Journals of runs. Any number of processes may use one store at once. */
 export interface Store {
-  /** All or nothing. Gives `undefined`, and changes nothing, when the position is taken. */
+  /** All or nothing. Gives `undefined`, and changes nothing, when the position is taken or `after` is gone. */
   append(entry: Append): Promise<Mark | undefined>;
   /** The run's last entry. */
   head(runId: string): Promise<Mark | undefined>;

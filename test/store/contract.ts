@@ -151,7 +151,11 @@ export function storeContract(newPlace: () => Promise<() => Promise<Store>>) {
       await store.runOfApproval("old"),
       (await store.listRuns({ limit: 9 })).length,
     ]).toEqual([[], undefined, 3]);
-    expect((await store.append(entry("old", 0)))!.cursor).not.toBe(before!.cursor);
+    const next = (after: string) => store.append(entry("old", 1, { after }));
+    expect(await next(before!.cursor)).toBeUndefined();
+    const { cursor } = (await store.append(entry("old", 0)))!;
+    expect(cursor).not.toBe(before!.cursor);
+    expect([await next(before!.cursor), await next(cursor)]).toMatchObject([undefined, { position: 1 }]);
     expect(await store.counts()).toEqual(new Map([["runs", 4]]));
   });
 }
