@@ -137,7 +137,9 @@ describe("two processes on one run", () => {
 
   test("share one budget", async () => {
     const { folder, view } = await trip();
-    const servers = await Promise.all([0, 1].map(() => serve({ folder, args: ["--max-budget", "205"] })));
+    const servers = await Promise.all(
+      [0, 1].map(() => serve({ rules: TRAVEL_RULES, folder, args: ["--max-budget", "205"] })),
+    );
     const answers = await Promise.all(
       [...Array(60).keys()].map((n) =>
         servers[n % 2]!.agent("/v1/runs/trip/calls", {
