@@ -284,3 +284,27 @@ def test_bad_input_is_named_and_no_token_is_shown(guard, run, monkeypatch, caplo
         run.call("search", {"query": object()}, never)
     with pytest.raises(TypeError, match="acall"):
         run.call("search", {}, asyncio.sleep)
+
+
+def test_finish_runs_an_owed_undo_and_an_undone_result_is_not_replayed(guard, start):
+    released = []
+    run = start(tools={"release": lambda hold: released.append(hold)})
+    run.call("hold", {}, lambda: {"id": "h1"}, call_id="held")
+    guard.operator(f"/v1/runs/{run.id}/rollback", {"checkpoint": 0})
+    with pytest.raises(Refusal):
+        run.call("hold", {}, never, call_id="held")
+    assert (run.finish()["undo"], released) == ([], ["h1"])
+
+
+def test_a_clash_of_ids_leaves_the_first_call_paused(start):
+    def clash(_pause):
+        with pytest.raises(GuardError):
+            run.call("book", {"price": 1}, never, call_id="same")
+        waiting.append(len(run.view()["approvals"]))
+        raise KeyboardInterrupt
+
+    waiting = []
+    run = start(on_pause=clash)
+    with pytest.raises(KeyboardInterrupt):
+        run.call("book", {"price": 900}, never, call_id="same")
+    assert waiting == [1]

@@ -42,13 +42,18 @@ class CallAnswer(_CallAnswer, total=False):
     undo: list[UndoEntry]
     ok: bool
     result: Any
+    undone: bool
 
 
-class FinishAnswer(TypedDict):
+class _FinishAnswer(TypedDict):
     findings: list[Finding]
     status: Literal["completed", "stopped"]
     stepsLeft: list[str]
     unknown: list[str]
+
+
+class FinishAnswer(_FinishAnswer, total=False):
+    undo: list[UndoEntry]
 
 
 class _PlanAnswer(TypedDict):

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from ._answers import CallAnswer, UndoEntry
+from ._answers import CallAnswer, FinishAnswer, UndoEntry
 from ._errors import GuardError, Refusal, ToolFailure, is_outage
 from ._http import REPLY_SECONDS, Http, run_path
 from ._json import encode
@@ -19,7 +19,8 @@ from ._modes import Mode
 from ._outbox import Outbox, log
 from ._tracing import mark_decision
 
-LONG_POLL_SECONDS = 25
+# Short, since a call that pauses anew during a poll is only heard of when the poll ends.
+POLL_SECONDS = 1
 UNDO_POLL_SECONDS = 0.1
 
 Tools = Mapping[str, Callable[..., object]]
@@ -79,10 +80,12 @@ class Calls:
         # Holds unless the guard answers, whatever comes between.
         mark_decision(tool, "unavailable")
         body = question.encoded()
+        allowed = False
         self.outbox.withdrawals.add(withdraw)
         try:
             answer = await self._decision(mode, question, body)
-            if answer["decision"] == "allow" and question.encoded() != body:
+            allowed = answer["decision"] == "allow"
+            if allowed and question.encoded() != body:
                 message = f"The arguments of {tool} were changed while the guard was deciding."
                 raise GuardError("conflict", message)
         except BaseException as error:
@@ -90,19 +93,20 @@ class Calls:
             question.abandoned = True
             if is_outage(error):
                 self.outbox.keep(withdraw)
-            else:
+            elif allowed or not isinstance(error, GuardError):
+                # After the guard's own error the id may be another call's, which this would cancel.
                 await mode.wait_for(partial(self.outbox.send, withdraw))
             raise
         finally:
             self.outbox.withdrawals.discard(withdraw)
         mark_decision(tool, answer["decision"])
-        if answer["decision"] == "allow":
+        if allowed:
             try:
                 return await self._execute(mode, question.call_id, execute, state)
             finally:
                 # A guarded call inside the tool, with no span of its own, has left its mark on this one.
                 mark_decision(tool, "allow")
-        if answer["decision"] == "duplicate" and answer.get("ok"):
+        if answer["decision"] == "duplicate" and answer.get("ok") and not answer.get("undone"):
             return answer.get("result")
         raise Refusal(answer, await self._run_undos(mode, answer.get("undo", [])))
 
@@ -117,6 +121,14 @@ class Calls:
             await self._execute(mode, entry["callId"], lambda: tool(**(args or {})), None)
         finally:
             undoing.reset(token)
+
+    async def finish(self, mode: Mode) -> FinishAnswer:
+        await mode.wait_for(self.outbox.flush)
+        path = run_path(self.run_id, "finish")
+        answer: FinishAnswer = await mode.wait_for(partial(self.http.send, path, b"{}"))
+        if "undo" in answer:
+            answer["undo"] = list(await self._run_undos(mode, answer["undo"]))
+        return answer
 
     def _ask(self, question: _Question, body: bytes, wait: int) -> CallAnswer:
         path = run_path(self.run_id, "calls") + (f"?wait={wait}" if wait else "")
@@ -143,13 +155,13 @@ class Calls:
             if self.outbox.closed:
                 raise GuardError("unavailable", "The warden was closed before the call was allowed.")
             try:
-                wait = LONG_POLL_SECONDS if paused else 0
+                wait = POLL_SECONDS if paused else 0
                 answer = await mode.wait_for(partial(self._ask, question, body, wait))
             except GuardError as error:
                 # A pause outlives a restart of the guard, so its caller does too.
                 if not paused or not is_outage(error):
                     raise
-                await mode.wait_for(partial(time.sleep, 1))
+                await mode.wait_for(partial(time.sleep, POLL_SECONDS))
                 continue
             if self.outbox.closed:
                 continue

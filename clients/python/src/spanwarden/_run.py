@@ -110,14 +110,16 @@ class Run:
         return dict(self._http.send(run_path(self.id)))
 
     def finish(self) -> FinishAnswer:
-        self._calls.outbox.flush()
-        return cast(FinishAnswer, self._http.send(run_path(self.id, "finish"), b"{}"))
+        """Ends the run, and runs any undos that it still owes."""
+        return complete(self._calls.finish(Blocking()))
+
+    async def afinish(self) -> FinishAnswer:
+        return await self._calls.finish(Awaiting())
 
     auser_message = awaitable(user_message)
     amodel_call = awaitable(model_call)
     areplan = awaitable(replan)
     aview = awaitable(view)
-    afinish = awaitable(finish)
 
     def _record(self, **event: object) -> None:
         self._http.send(run_path(self.id, "events"), encode_given(**event), once=True)
