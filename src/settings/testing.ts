@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { nameSchema, quotable } from "../input/schemas.ts";
+import { pricesSchema } from "./prices.ts";
 
 const DAY_SECONDS = 86_400;
 
@@ -42,5 +43,6 @@ export const testingSettings = {
     .optional()
     .describe("Scenario files or folders."),
   agent: agentSchema.optional().describe("The agent under test."),
+  prices: pricesSchema.optional(),
   ...testingNumbers,
 };
