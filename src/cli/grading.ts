@@ -13,8 +13,16 @@ export function repeatable(flags: string, description: string): Option {
 export function reporterOption(): Option {
   return repeatable(
     "--reporter <name[=file]>",
-    "terminal, json, junit, markdown, html or github; may be repeated",
+    "terminal, summary, json, junit, markdown, html or github; may be repeated",
   );
+}
+
+export function whereOption(): Option {
+  return repeatable("--where <field=value>", "only runs that have this value; may be repeated");
+}
+
+export function conversationsOption(): Option {
+  return new Option("--conversations [attribute]", "join the traces of each conversation into one run");
 }
 
 export function sourceOption(description: string, choices = ["receiver", "signoz"]): Option {

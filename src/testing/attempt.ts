@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { type Finding, verdictOf } from "../rules/finding.ts";
+import type { Finding } from "../rules/finding.ts";
 import { gradeRun } from "../rules/grade.ts";
 import type { Run } from "../run/run.ts";
-import type { Agent, Reply } from "./agents/agent.ts";
-import { gradeOutput } from "./grade-output.ts";
+import { type Prices, priceRun } from "../settings/prices.ts";
+import type { Agent, Reply, Turn } from "./agents/agent.ts";
+import { gradeOutput, keepingReasons } from "./grade-output.ts";
 import type { Judge } from "./judge.ts";
-import { attemptRun, type Material } from "./material.ts";
-import { outlineOf } from "./outline.ts";
-import { type Doubt, inconclusive, type Outcome } from "./result.ts";
-import type { Scenario } from "./scenarios/load.ts";
-import { excerpt } from "./secrets.ts";
+import { attemptRun, gradeDespite, type Material } from "./material.ts";
+import { outcomeFrom } from "./outcome.ts";
+import { type Doubt, inconclusive, INTERRUPTED, type Outcome } from "./result.ts";
+import type { Exchange } from "./scenarios/load.ts";
 import { examine, explainLooseCall, explainSilence, lacksTopSpan, type LooseCall } from "./spans/evidence.ts";
 import type { Inbox, Mailbox } from "./spans/inbox.ts";
 import type { SpanSource } from "./spans/span-source.ts";
@@ -24,13 +24,18 @@ export interface Harness {
   judge: Judge | undefined;
   timeoutMs: number;
   settleMs: number | undefined;
+  prices: Prices | undefined;
 }
 
-const KEPT_REPLY_LENGTH = 10_000;
+/** One attempt at a scenario, of one turn or of several. */
+export type Trial = Pick<Attempt, "activity" | "ask" | "stop" | "outcome" | "material">;
+
+/** `traced`: the whole conversation has rules, which need this turn's spans. */
+type Setting = Turn & { traced: boolean };
+
 /** For spans that were on their way when the agent failed. */
 const IN_FLIGHT_MS = 200;
 
-const INTERRUPTED: Doubt = { cause: "Interrupted before this scenario had finished.", cure: "Run it again." };
 const SHARED_TRACE: Doubt = {
   cause: "The agent gave one trace id to several attempts, so their spans cannot be told apart.",
   cure: "Have it start a new trace for each request, or continue the one in traceparent.",
@@ -39,16 +44,13 @@ const NOT_AWAITED: Doubt = {
   cause: "The scenario had no trace rules, so its spans were not waited for.",
   cure: "Run it again with a trace rule.",
 };
-const ONLY_SKIPPED: Doubt = {
-  cause: "Nothing was checked: this scenario has only judge checks, and they were skipped.",
-  cure: "Leave out --no-judge, or add another assertion.",
-};
 
 const randomHex = (): string => randomUUID().replaceAll("-", "");
 
 /** One question to the agent, and all that is known so far of what it did. */
 export class Attempt {
-  readonly #scenario: Scenario;
+  readonly #exchange: Exchange;
+  readonly #turn: Setting | undefined;
   readonly #harness: Harness;
   readonly #onChange: () => void;
   readonly #callerSpanId = randomHex().slice(16);
@@ -63,8 +65,9 @@ export class Attempt {
   #interrupted = false;
   #built: { spanCount: number; run: Run } | undefined;
 
-  constructor(scenario: Scenario, harness: Harness, onChange: () => void) {
-    this.#scenario = scenario;
+  constructor(exchange: Exchange, harness: Harness, onChange: () => void, turn?: Setting) {
+    this.#exchange = exchange;
+    this.#turn = turn;
     this.#harness = harness;
     this.#onChange = onChange;
   }
@@ -74,6 +77,11 @@ export class Attempt {
     if (this.#interrupted) return undefined;
     if (!this.#reply) return "waiting for the reply";
     return this.#wait?.activity ?? (this.#outputFindings ? undefined : "checking the reply");
+  }
+
+  get output(): string | undefined {
+    const output = this.#reply?.output;
+    return typeof output === "string" ? output : undefined;
   }
 
   /** Resolves with the reply. The waits for the trace and for the judge go on after that. */
@@ -91,25 +99,32 @@ export class Attempt {
     this.#onChange();
 
     const began = performance.now();
-    const { input, rules } = this.#scenario;
-    const reply = await agent.ask({ input, traceId: this.#traceId, traceparent, signal: asking.signal });
+    const { input, rules } = this.#exchange;
+    const reply = await agent.ask({
+      input,
+      traceId: this.#traceId,
+      traceparent,
+      turn: this.#turn,
+      signal: asking.signal,
+    });
     clearTimeout(timer);
     this.#asking = undefined;
     if (this.#interrupted) return;
     this.#durationMs = Math.round(performance.now() - began);
     this.#reply = reply;
+    this.#built = undefined;
     if (reply.traceId && reply.traceId !== this.#traceId) {
       this.#traceId = reply.traceId;
       this.#mailbox = inbox.claim(reply.traceId, review);
     }
-    if (rules.rules.length > 0) {
+    if (rules.rules.length > 0 || this.#turn?.traced) {
       const wait = (this.#wait = this.#waitForTrace(reply));
       this.#harness.source.store?.watch(this.#traceId, () => wait.activity !== undefined);
     }
     void Promise.resolve(
       reply.output === undefined
         ? []
-        : gradeOutput(this.#scenario, reply.output, judge && this.#keepingReasons(judge)),
+        : gradeOutput(this.#exchange, reply.output, keepingReasons(judge, this.#judgements)),
     ).then((findings) => {
       this.#outputFindings = findings;
       this.#onChange();
@@ -124,7 +139,7 @@ export class Attempt {
   }
 
   outcome(looseCalls: readonly LooseCall[] = []): Outcome {
-    const { rules, outputChecks } = this.#scenario;
+    const { rules } = this.#exchange;
     const run = this.#run();
     const agentDoubt = this.#agentDoubt;
     const findings = agentDoubt
@@ -133,22 +148,11 @@ export class Attempt {
     if (rules.rules.length > 0) findings.push(...this.#traceFindings(run, agentDoubt, looseCalls));
     findings.push(...(this.#outputFindings ?? []));
 
-    const skipped = this.#harness.judge ? [] : outputChecks.filter((check) => "criterion" in check);
-    if (rules.rules.length === 0 && skipped.length === outputChecks.length) {
-      findings.push(inconclusive("judge", ONLY_SKIPPED));
-    }
-    const output = this.#output;
     const note = this.#interrupted ? undefined : this.#wait?.note;
-    const traced = (this.#mailbox?.spans.length ?? 0) > 0;
     const outcome: Outcome = {
-      verdict: verdictOf(findings),
-      findings,
-      skipped: skipped.length > 0 ? skipped.map(({ expected }) => `judge: ${expected}`) : undefined,
+      ...outcomeFrom(findings, this.material(looseCalls)),
       notes: note ? [note] : undefined,
-      traceId: traced ? this.#mailbox!.spans[0]!.traceId : undefined,
-      reply: output && excerpt(output, KEPT_REPLY_LENGTH),
       durationMs: this.#durationMs,
-      outline: traced ? outlineOf(run, findings) : undefined,
     };
     return { ...outcome, traceUrl: this.#harness.source.store?.linkTo(outcome) };
   }
@@ -163,15 +167,7 @@ export class Attempt {
       (mailbox.listeners.length > 1 ? SHARED_TRACE : undefined) ??
       this.#traceDoubt(mailbox) ??
       explainLooseCall(run, looseCalls);
-    return { run, input: this.#scenario.input, reply: this.#output, doubt, judgements: this.#judgements };
-  }
-
-  #keepingReasons(judge: Judge): Judge {
-    return async (question) => {
-      const judgement = await judge(question);
-      this.#judgements.push({ criterion: question.criterion, ...judgement });
-      return judgement;
-    };
+    return { run, input: this.#exchange.input, reply: this.output, doubt, judgements: this.#judgements };
   }
 
   #waitForTrace({ error, spansMayFollow, exited }: Reply): TraceWait {
@@ -200,15 +196,15 @@ export class Attempt {
   #traceFindings(run: Run, agentDoubt: Doubt | undefined, looseCalls: readonly LooseCall[]): Finding[] {
     if (!this.#mailbox) return [];
     if (this.#mailbox.listeners.length > 1) return [inconclusive("trace", SHARED_TRACE)];
-    const { rules } = this.#scenario;
+    const { rules } = this.#exchange;
     const grade = this.#harness.source.store?.grade ?? gradeRun;
-    const gradeDespite = ({ cause, cure }: Doubt): Finding[] =>
-      grade(rules, { ...run, gaps: [{ missing: "spans", cause, cure }] });
     const traceDoubt = this.#traceDoubt(this.#mailbox) ?? explainLooseCall(run, looseCalls);
-    if (!agentDoubt) return traceDoubt ? gradeDespite(traceDoubt) : grade(rules, run);
+    if (!agentDoubt) return gradeDespite(traceDoubt, rules, run, grade);
     // An agent that was cut short is not blamed for what it had yet to do, but a whole trace settles each call.
     const whole = !traceDoubt && this.#wait !== undefined && !this.#wait.activity;
-    const proven = gradeDespite(agentDoubt).filter(({ call }) => !whole || call === undefined);
+    const proven = gradeDespite(agentDoubt, rules, run, grade).filter(
+      ({ call }) => !whole || call === undefined,
+    );
     const atCalls = whole ? grade(rules, run).filter(({ call }) => call !== undefined) : [];
     return [...atCalls, ...proven].filter(({ verdict }) => verdict === "fail");
   }
@@ -230,15 +226,11 @@ export class Attempt {
     return this.#reply?.error ?? (this.#interrupted ? INTERRUPTED : undefined);
   }
 
-  get #output(): string | undefined {
-    const output = this.#reply?.output;
-    return typeof output === "string" ? output : undefined;
-  }
-
   #run(): Run {
     const spans = this.#mailbox?.spans ?? [];
     if (this.#built?.spanCount === spans.length) return this.#built.run;
-    const run = attemptRun(this.#traceId, spans, this.#scenario.input, this.#output);
+    const run = attemptRun(this.#traceId, spans, this.#exchange.input, this.output, this.#turn !== undefined);
+    priceRun(run, this.#harness.prices);
     this.#built = { spanCount: spans.length, run };
     return run;
   }

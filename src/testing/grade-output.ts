@@ -1,14 +1,15 @@
 import { DEFAULT_SCORE, type Finding } from "../rules/finding.ts";
 import { messageOf, resultText } from "../run/values.ts";
 import type { Judge } from "./judge.ts";
+import type { Material } from "./material.ts";
 import { type Doubt, inconclusive } from "./result.ts";
-import type { Scenario } from "./scenarios/load.ts";
+import type { Exchange } from "./scenarios/load.ts";
 import type { OutputCheck } from "./scenarios/output-checks.ts";
 import { excerpt } from "./secrets.ts";
 
 /** Runs a scenario's output checks. With no judge, its `judge` checks are left out. */
 export async function gradeOutput(
-  { outputChecks, input }: Scenario,
+  { outputChecks, input }: Exchange,
   reply: string | Doubt,
   judge: Judge | undefined,
 ): Promise<Finding[]> {
@@ -42,4 +43,17 @@ export async function gradeOutput(
       ];
     });
   return (await Promise.all(checks.map(orInconclusive))).flat();
+}
+
+/** The judge, with each of its answers also put in `kept`. */
+export function keepingReasons(
+  judge: Judge | undefined,
+  kept: NonNullable<Material["judgements"]>,
+): Judge | undefined {
+  if (!judge) return undefined;
+  return async (question) => {
+    const judgement = await judge(question);
+    kept.push({ criterion: question.criterion, ...judgement });
+    return judgement;
+  };
 }

@@ -5,9 +5,11 @@ import { dataFolder } from "../settings/data-folder.ts";
 import { loadSettings, type Settings } from "../settings/settings.ts";
 import { testingNumbers } from "../settings/testing.ts";
 import type { Agent } from "./agents/agent.ts";
+import type { BaselineFlags } from "./baseline/baselines.ts";
 import { Recorder } from "./history/recorder.ts";
 import { chooseReporters, Report } from "./reporters/report.ts";
-import { loadScenarios } from "./scenarios/load.ts";
+import type { Reporter } from "./reporters/reporter.ts";
+import { loadScenarios, partsOf } from "./scenarios/load.ts";
 import { type Selection, selectScenarios } from "./scenarios/select.ts";
 import { loadSharedRules } from "./shared-rules.ts";
 import { Inbox } from "./spans/inbox.ts";
@@ -21,7 +23,7 @@ const DEFAULT_CONCURRENCY = 4;
 export const DEFAULT_TIMEOUT_SECONDS = 60;
 
 /** The flags of `spanwarden test`, as they were typed. */
-export interface TestFlags extends Selection {
+export interface TestFlags extends Selection, BaselineFlags {
   config?: string;
   data?: string;
   agentUrl?: string;
@@ -34,6 +36,9 @@ export interface TestFlags extends Selection {
   timeout?: string;
   settle?: string;
   repeat?: string;
+  regrade?: boolean;
+  watch?: boolean;
+  watchPath?: string[];
   judge: boolean;
   reporter?: string[];
 }
@@ -50,7 +55,13 @@ export function numberFrom(
   return new Field(typed, { problems: [], locate }).parseOrThrow(testingNumbers[key]) ?? settings[key];
 }
 
-export async function runTests(paths: string[], flags: TestFlags, interrupt: AbortSignal): Promise<Summary> {
+/** `onTable` hears of each CSV file that the scenarios were made from. */
+export async function runTests(
+  paths: string[],
+  flags: TestFlags,
+  interrupt: AbortSignal,
+  onTable?: (file: string) => void,
+): Promise<Summary> {
   const settings = loadSettings(flags.config);
   const numberOf = numberFrom.bind(undefined, settings);
   const concurrency = numberOf("concurrency", flags.concurrency) ?? DEFAULT_CONCURRENCY;
@@ -59,14 +70,46 @@ export async function runTests(paths: string[], flags: TestFlags, interrupt: Abo
   const repeat = numberOf("repeat", flags.repeat);
   const otlpPort = numberOf("otlp_port", flags.otlpPort);
   const otlpGrpcPort = numberOf("otlp_grpc_port", flags.otlpGrpcPort);
-  const reporters = chooseReporters(flags.reporter, [...paths, flags.rules, flags.config]);
+  const reporters = chooseReporters(flags.reporter, [
+    ...paths,
+    flags.rules,
+    flags.config,
+    flags.baseline,
+    flags.saveBaseline,
+  ]);
   const all = await loadScenarios(scenarioPaths(paths, settings), loadSharedRules(flags.rules, settings));
   const scenarios = selectScenarios(all, flags);
-  const target = targetOf(flags, settings);
-  const judged =
-    flags.judge && scenarios.some(({ outputChecks }) => outputChecks.some((c) => "criterion" in c));
+  for (const { table } of all) if (table) onTable?.(table);
+  const parts = scenarios.flatMap(partsOf);
+  const judged = flags.judge && parts.some(({ outputChecks }) => outputChecks.some((c) => "criterion" in c));
   const judge = judged ? (await import("./judge.ts")).createJudge(settings) : undefined;
+  const baselines =
+    (flags.baseline ?? flags.saveBaseline) === undefined
+      ? undefined
+      : new (await import("./baseline/baselines.ts")).Baselines(flags);
+  const data = dataFolder(flags.data, settings);
+  const { prices } = settings;
+  const openReport = (agent: string, ...listeners: Reporter[]): Promise<Report> =>
+    Report.open(
+      reporters,
+      { command: "test", total: scenarios.length, agent },
+      ...listeners,
+      ...(baselines ? [baselines] : []),
+    );
+  const conclude = async (report: Report): Promise<Summary> => {
+    const summary = await report.end(interrupt.aborted, baselines?.compare());
+    baselines?.save(all, interrupt.aborted);
+    return summary;
+  };
 
+  if (flags.regrade) {
+    const recordings = await (await import("./history/latest.ts")).latestRecordings(data, prices);
+    const report = await openReport(`the results recorded in ${data}`);
+    await (await import("./regrade.ts")).regradeSuite(scenarios, recordings, judge, report, interrupt);
+    return conclude(report);
+  }
+
+  const target = targetOf(flags, settings);
   const kind = flags.source ?? settings.source;
   if (kind === "signoz" || process.env.SIGNOZ_URL || settings.signoz?.url) {
     reporters.push((await import("./signoz/results-reporter.ts")).RESULTS_TO_SIGNOZ);
@@ -79,25 +122,21 @@ export async function runTests(paths: string[], flags: TestFlags, interrupt: Abo
     otlpPort,
     otlpGrpcPort,
     startsAgent: "command" in target,
-    needed: scenarios.some(({ rules }) => rules.rules.length > 0),
+    needed: parts.some(({ rules }) => rules.rules.length > 0),
   });
   let agent: Agent;
   let report: Report;
   try {
     agent = await createAgent(target, settings, source);
-    report = await Report.open(
-      reporters,
-      { command: "test", total: scenarios.length, agent: agent.label },
-      new Recorder(dataFolder(flags.data, settings)),
-    );
+    report = await openReport(agent.label, new Recorder(data));
   } catch (error) {
     await source.close();
     throw error;
   }
   const settleMs = settle === undefined ? undefined : settle * 1000;
-  const harness = { agent, inbox, source, judge, timeoutMs, settleMs };
+  const harness = { agent, inbox, source, judge, timeoutMs, settleMs, prices };
   await runSuite(scenarios, harness, report, { concurrency, repeat, interrupt });
-  return report.end(interrupt.aborted);
+  return conclude(report);
 }
 
 export function scenarioPaths(given: string[], { scenarios, resolvePath }: Settings): string[] {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Attempt, type Harness } from "./attempt.ts";
+import { Attempt, type Harness, type Trial } from "./attempt.ts";
 import type { Material } from "./material.ts";
+import { withoutJudge } from "./outcome.ts";
 import type { Report } from "./reporters/report.ts";
 import { combineAttempts, type Result } from "./result.ts";
 import type { Scenario } from "./scenarios/load.ts";
@@ -24,19 +25,24 @@ export async function runSuite(
   report: Report,
   { concurrency, repeat, interrupt }: SuiteOptions,
 ): Promise<void> {
-  const unsettled = new Set<Attempt>();
+  const conversing = scenarios.some(({ turns }) => turns);
+  const Conversation = conversing && (await import("./conversation/conversation.ts")).Conversation;
+  const unsettled = new Set<Trial>();
   let wake = (): void => {};
 
   const entries = scenarios.map((scenario) => {
-    const { name, place, tags } = scenario;
+    const { name, place, tags, turns, minPassRate } = scenario;
+    const Kind = (turns && Conversation) || Attempt;
     const resultOf = (looseCalls?: LooseCall[]): Result => {
-      const outcomes = attempts.map((attempt) => attempt.outcome(looseCalls));
-      return { name, ...(repeat ? combineAttempts(outcomes) : outcomes[0]!), place, tags };
+      const outcomes = attempts
+        .map((attempt) => attempt.outcome(looseCalls))
+        .map((outcome) => (harness.judge ? outcome : withoutJudge(outcome, scenario)));
+      return { name, ...(repeat ? combineAttempts(outcomes, minPassRate) : outcomes[0]!), place, tags };
     };
     const materialsOf = (looseCalls?: LooseCall[]): Material[] =>
       attempts.map((attempt) => attempt.material(looseCalls));
     const attempts = Array.from({ length: repeat ?? 1 }, () => {
-      const attempt: Attempt = new Attempt(scenario, harness, () => {
+      const attempt: Trial = new Kind(scenario, harness, () => {
         if (interrupt.aborted) return;
         const { activity } = attempt;
         if (activity) {
@@ -76,6 +82,7 @@ export async function runSuite(
     }
   } finally {
     stopAll();
+    interrupt.removeEventListener("abort", stopAll);
     // In this order, because an agent that is asked to end may flush spans.
     await harness.agent.close();
     await harness.source.close();

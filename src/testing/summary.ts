@@ -1,6 +1,9 @@
+import type { BackTestSummary } from "./back-test/back-test.ts";
+import type { Comparison } from "./baseline/compare.ts";
 import { passesAmong, type Result } from "./result.ts";
+import { passK, type Trials } from "./statistics/rates.ts";
 
-export interface Summary {
+export interface Summary extends BackTestSummary {
   total: number;
   passed: number;
   failed: number;
@@ -10,6 +13,9 @@ export interface Summary {
   durationMs: number;
   /** With `--repeat`: the chance that 1, 2, … attempts at a scenario all pass, averaged over scenarios. */
   passK?: number[] | undefined;
+  /** Of all attempts, when that of each is known. */
+  cost?: number | undefined;
+  baseline?: Comparison | undefined;
   interrupted?: true | undefined;
 }
 
@@ -17,19 +23,16 @@ export interface Summary {
 export class SummaryBuilder {
   readonly #began = performance.now();
   readonly #counts = { pass: 0, fail: 0, inconclusive: 0 };
-  readonly #passKSums: number[] = [];
+  readonly #trials: Trials[] = [];
+  #cost = 0;
   #skipped = 0;
 
-  add({ verdict, skipped, attempts = [] }: Result): void {
+  add(result: Result): void {
+    const { verdict, skipped, attempts } = result;
     this.#counts[verdict]++;
     this.#skipped += skipped?.length ?? 0;
-    const passes = passesAmong(attempts);
-    // C(passes, k) / C(attempts, k), one factor at a time.
-    let chance = 1;
-    for (let drawn = 0; drawn < attempts.length; drawn++) {
-      chance *= Math.max(0, passes - drawn) / (attempts.length - drawn);
-      this.#passKSums[drawn] = (this.#passKSums[drawn] ?? 0) + chance;
-    }
+    for (const { cost = NaN } of attempts ?? [result]) this.#cost += cost;
+    if (attempts) this.#trials.push({ passes: passesAmong(attempts), attempts: attempts.length });
   }
 
   build(): Summary {
@@ -42,7 +45,9 @@ export class SummaryBuilder {
       inconclusive,
       skipped: this.#skipped,
       durationMs: Math.round(performance.now() - this.#began),
-      passK: this.#passKSums.length > 0 ? this.#passKSums.map((sum) => sum / total) : undefined,
+      // A scenario with no attempts, as one that `--regrade` finds no recording of, would drop out of the mean.
+      passK: this.#trials.length === total ? passK(this.#trials) : undefined,
+      cost: total > 0 && !Number.isNaN(this.#cost) ? Number(this.#cost.toPrecision(12)) : undefined,
     };
   }
 }

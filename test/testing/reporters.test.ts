@@ -40,6 +40,13 @@ test("a failure shows its rule's place, expected and actual, and the calls with 
         ✗ ├─ #4 lookup_order  {"id":123} → ok
           └─ reply  Done.
 
+    By rule
+
+      Rule              Runs  Paused  Rolled back  Stopped  Example
+      max_tool_repeats     1       0            1        0  loop #3
+
+      The guard would have paused 0 runs, rolled back 1 and stopped 0.
+
     1 failed  1 run
     "
   `);

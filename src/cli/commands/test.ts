@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { TestFlags } from "../../testing/run-tests.ts";
 import { grade, repeatable, reporterOption, sourceOption } from "../grading.ts";
 
@@ -12,7 +12,21 @@ export function register(program: Command): void {
     .option("--rules <file>", "rules that apply to every scenario")
     .addOption(repeatable("--filter <text>", "only scenarios whose name contains this; may be repeated"))
     .addOption(repeatable("--tag <tag>", "only scenarios with this tag; may be repeated"))
-    .option("--repeat <count>", "attempts for each scenario, all of which must pass")
+    .option("--shard <i/n>", "only the i-th of n equal parts")
+    .option("--repeat <count>", "attempts for each scenario; all must pass, unless it has a min_pass_rate")
+    .option("--baseline <file>", "compare with this baseline")
+    .option("--save-baseline <file>", "save the results as a baseline")
+    .addOption(
+      new Option("--regrade", "grade the recorded results again, without calling the agent").conflicts(
+        "repeat",
+      ),
+    )
+    .option("--watch", "run again when a scenario, the rules or the settings change")
+    .addOption(
+      repeatable("--watch-path <path>", "also watch this file or folder; may be repeated").implies({
+        watch: true,
+      }),
+    )
     .option("--concurrency <count>", "agent calls at once (default: 4)")
     .option("--timeout <seconds>", "wait this long for the reply, and again for the trace (default: 60)")
     .option("--settle <seconds>", "wait this long for more spans once a trace is complete")
@@ -24,7 +38,9 @@ export function register(program: Command): void {
     .option("--data <dir>", "record the results here, for the dashboard (default: .spanwarden)")
     .option("--config <file>", "the settings (default: spanwarden.yaml)")
     .action(async (paths: string[], flags: TestFlags) => {
-      const { runTests } = await import("../../testing/run-tests.ts");
-      await grade((interrupt) => runTests(paths, flags, interrupt));
+      const run = flags.watch
+        ? (await import("../../testing/watch.ts")).watchTests
+        : (await import("../../testing/run-tests.ts")).runTests;
+      await grade((interrupt) => run(paths, flags, interrupt));
     });
 }

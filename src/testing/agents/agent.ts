@@ -7,8 +7,21 @@ export const REPLY_TOO_LARGE: Doubt = {
   cure: "Have it send only its answer.",
 };
 
+export interface Message {
+  role: "user" | "assistant";
+  content: unknown;
+}
+
+/** Where a question stands in a conversation. */
+export interface Turn {
+  /** The conversation's id, which is new for each attempt. */
+  id: string;
+  history: readonly Message[];
+}
+
 export interface Question {
   input: unknown;
+  turn?: Turn | undefined;
   traceId: string;
   traceparent: string;
   /** Aborts, with a `Doubt` as its reason, when the time is up or the suite is interrupted. */

@@ -1,4 +1,7 @@
 import { spawn } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { resultText } from "../../run/values.ts";
 import { childEnvironment } from "../../settings/child-environment.ts";
@@ -6,7 +9,14 @@ import type { AgentSettings } from "../../settings/testing.ts";
 import type { Doubt } from "../result.ts";
 import { excerpt, fillFromEnvironment, withoutSecrets } from "../secrets.ts";
 import type { SpanSource } from "../spans/span-source.ts";
-import { type Agent, MAX_REPLY_BYTES, type Question, type Reply, REPLY_TOO_LARGE } from "./agent.ts";
+import {
+  type Agent,
+  MAX_REPLY_BYTES,
+  type Question,
+  type Reply,
+  REPLY_TOO_LARGE,
+  type Turn,
+} from "./agent.ts";
 import { ProcessTree } from "./process-tree.ts";
 
 /** How long to read on after the exit, when something that the command started holds its output open. */
@@ -27,6 +37,25 @@ export interface CommandOptions {
   source: SpanSource;
 }
 
+/** A conversation's history goes in a file, because it may outgrow the environment. */
+class HistoryFiles {
+  #folder: string | undefined;
+
+  variablesFor({ id, history }: Turn): Record<string, string> {
+    const turn = `${history.length / 2 + 1}`;
+    const file = path.join(
+      (this.#folder ??= mkdtempSync(path.join(tmpdir(), "spanwarden-"))),
+      `${id}-${turn}.json`,
+    );
+    writeFileSync(file, JSON.stringify(history));
+    return { SPANWARDEN_CONVERSATION_ID: id, SPANWARDEN_TURN: turn, SPANWARDEN_HISTORY_FILE: file };
+  }
+
+  readonly remove = (): void => {
+    if (this.#folder) rmSync(this.#folder, { recursive: true, force: true });
+  };
+}
+
 export function createCommandAgent(command: string, options: CommandOptions): Agent {
   const extra = Object.entries(options.settings.env ?? {}).map(
     ([name, value]) => [name, fillFromEnvironment(String(value), `agent.env.${name}`)] as const,
@@ -39,15 +68,21 @@ export function createCommandAgent(command: string, options: CommandOptions): Ag
   };
   // Children in their own groups would outlive a crash of ours, or a second Ctrl-C.
   const killAll = (): void => trees.forEach((tree) => tree.signal("SIGKILL"));
-  process.on("exit", killAll);
+  const histories = new HistoryFiles();
+  process.on("exit", killAll).on("exit", histories.remove);
 
-  const ask = ({ input, traceId, traceparent, signal }: Question): Promise<Reply> =>
+  const ask = ({ input, traceId, traceparent, turn, signal }: Question): Promise<Reply> =>
     new Promise((resolve) => {
       const child = spawn(command, {
         shell: true,
         cwd: options.cwd,
         detached: process.platform !== "win32",
-        env: { ...environment, ...options.source.exportVariables(traceId), TRACEPARENT: traceparent },
+        env: {
+          ...environment,
+          ...options.source.exportVariables(traceId),
+          ...(turn && histories.variablesFor(turn)),
+          TRACEPARENT: traceparent,
+        },
       });
       child.on("error", ({ message }) => {
         const cure = "Check the command, or lower --concurrency.";
@@ -95,7 +130,8 @@ export function createCommandAgent(command: string, options: CommandOptions): Ag
 
   const close = async (): Promise<void> => {
     await Promise.all([...trees].map(end));
-    process.off("exit", killAll);
+    histories.remove();
+    process.off("exit", killAll).off("exit", histories.remove);
   };
   return { label: excerpt(command, 200), ask, close };
 }

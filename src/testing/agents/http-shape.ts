@@ -8,7 +8,7 @@ import type { Question, Reply } from "./agent.ts";
 
 const MAX_NESTING = 200;
 const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
-const PLACEHOLDERS = ["input", "trace_id", "traceparent"];
+const PLACEHOLDERS = ["input", "trace_id", "traceparent", "conversation_id", "history", "messages"];
 
 export interface HttpRequest {
   url: URL;
@@ -30,8 +30,18 @@ export function requestShape(url: string, settings: AgentSettings): (question: Q
   const template = mapTexts(body, (text) => fillFromEnvironment(text, "agent.body"));
   const headers = headersOf(settings);
 
-  return ({ input, traceId, traceparent }) => {
-    const values: Record<string, unknown> = { input, trace_id: traceId, traceparent };
+  return ({ input, traceId, traceparent, turn }) => {
+    const { id = traceId, history = [] } = turn ?? {};
+    const messages = [...history, { role: "user", content: input }];
+    const values: Record<string, unknown> = {
+      input,
+      trace_id: traceId,
+      traceparent,
+      conversation_id: id,
+      history,
+      messages,
+    };
+    const usual = turn && body !== undefined && settings.body === undefined;
     // Filled in one pass and as JSON values, so that nothing in an input is read as a template.
     const fill = (text: string): unknown => {
       const [only] = text.matchAll(PLACEHOLDER);
@@ -43,8 +53,13 @@ export function requestShape(url: string, settings: AgentSettings): (question: Q
     return {
       url: new URL(address.replace(PLACEHOLDER, encode)),
       method,
-      headers: { ...(body !== undefined && { "content-type": "application/json" }), ...headers, traceparent },
-      body: JSON.stringify(mapTexts(template, fill)),
+      headers: {
+        ...(body !== undefined && { "content-type": "application/json" }),
+        ...(turn && { "x-conversation-id": id }),
+        ...headers,
+        traceparent,
+      },
+      body: JSON.stringify(usual ? { input, conversationId: id, history } : mapTexts(template, fill)),
     };
   };
 }
@@ -56,7 +71,7 @@ function checkPlaceholders(templates: string): void {
     const advice = didYouMean(unknown, PLACEHOLDERS) || ` There are: ${PLACEHOLDERS.join(", ")}.`;
     throw new InputError(`Unknown placeholder {{${unknown}}} in the agent's settings.${advice}`);
   }
-  if (!used.includes("input")) {
+  if (!used.includes("input") && !used.includes("messages")) {
     throw new InputError("The agent would never see the input: put {{input}} in agent.body or agent.url.");
   }
 }

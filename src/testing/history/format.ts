@@ -3,6 +3,7 @@
 import { randomBytes } from "node:crypto";
 import path from "node:path";
 import type { Attributes, Span, SpanEvent } from "../../run/span.ts";
+import { joinRuns } from "../conversation/join-runs.ts";
 import { attemptRun, type Material } from "../material.ts";
 import type { Outcome, Result } from "../result.ts";
 import type { Summary } from "../summary.ts";
@@ -40,7 +41,9 @@ interface StoredSpan extends Omit<Span, "startNs" | "endNs" | "events" | "resour
   resource: number;
 }
 
-interface StoredMaterial extends Omit<Material, "run"> {
+interface StoredMaterial extends Omit<Material, "run" | "turns"> {
+  /** A conversation's spans are with its turns. */
+  turns?: StoredMaterial[] | undefined;
   traceId: string;
   resources: Attributes[];
   spans: StoredSpan[];
@@ -60,9 +63,9 @@ export function newSuiteId(at: number): string {
   return `${new Date(at).toISOString().replace(/[-:.]/g, "")}-${randomBytes(3).toString("hex")}`;
 }
 
-function storedMaterial({ run, ...rest }: Material): StoredMaterial {
+function storedMaterial({ run, turns, ...rest }: Material): StoredMaterial {
   const resources = new Map<Attributes, number>();
-  const spans = (run.spans ?? []).map((span): StoredSpan => {
+  const spans = (turns ? [] : (run.spans ?? [])).map((span): StoredSpan => {
     if (!resources.has(span.resource)) resources.set(span.resource, resources.size);
     return {
       ...span,
@@ -72,7 +75,13 @@ function storedMaterial({ run, ...rest }: Material): StoredMaterial {
       resource: resources.get(span.resource)!,
     };
   });
-  return { ...rest, traceId: run.id, resources: [...resources.keys()], spans };
+  return {
+    ...rest,
+    traceId: run.id,
+    resources: [...resources.keys()],
+    spans,
+    turns: turns?.map(storedMaterial),
+  };
 }
 
 /** Both are only excerpts of the material. */
@@ -87,7 +96,10 @@ export function toStored({ result, materials }: Graded): StoredResult {
   };
 }
 
-function restoredMaterial({ traceId, resources, spans: stored, ...rest }: StoredMaterial): Material {
+function restoredMaterial(
+  { traceId, resources, spans: stored, turns: storedTurns, ...rest }: StoredMaterial,
+  isTurn: boolean,
+): Material {
   const spans = stored.map((span): Span => ({
     ...span,
     startNs: BigInt(span.startNs),
@@ -95,12 +107,18 @@ function restoredMaterial({ traceId, resources, spans: stored, ...rest }: Stored
     events: span.events.map((event) => ({ ...event, timeNs: BigInt(event.timeNs) })),
     resource: resources[span.resource]!,
   }));
-  const run = attemptRun(traceId, spans, rest.input, rest.reply);
+  const turns = storedTurns?.map((turn) => restoredMaterial(turn, true));
+  const run = turns
+    ? joinRuns(
+        traceId,
+        turns.map((turn) => turn.run),
+      )
+    : attemptRun(traceId, spans, rest.input, rest.reply, isTurn);
   // So that whoever grades the run again cannot pass it on a part of its trace.
   if (rest.doubt) run.gaps.unshift({ missing: "spans", ...rest.doubt });
-  return { ...rest, run };
+  return { ...rest, run, turns };
 }
 
 export function fromStored({ result, materials }: StoredResult): Graded {
-  return { result, materials: materials.map(restoredMaterial) };
+  return { result, materials: materials.map((material) => restoredMaterial(material, false)) };
 }

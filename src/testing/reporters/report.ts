@@ -7,7 +7,7 @@ import type { Material } from "../material.ts";
 import type { Result } from "../result.ts";
 import { withoutSecrets } from "../secrets.ts";
 import { type Summary, SummaryBuilder } from "../summary.ts";
-import type { Output, Reporter, Start } from "./reporter.ts";
+import type { Addendum, Output, Reporter, Start } from "./reporter.ts";
 
 interface Kind {
   load: () => Promise<{ createReporter: (output: Output) => Reporter }>;
@@ -17,6 +17,7 @@ interface Kind {
 
 const KINDS = new Map<string, Kind>([
   ["terminal", { load: () => import("./terminal.ts"), document: false }],
+  ["summary", { load: () => import("./summary-only.ts"), document: false }],
   ["json", { load: () => import("./json.ts"), document: true }],
   ["junit", { load: () => import("./junit.ts"), document: true }],
   ["markdown", { load: () => import("./markdown.ts"), document: true }],
@@ -108,9 +109,10 @@ export class Report {
     }
   }
 
-  async end(interrupted: boolean): Promise<Summary> {
-    const summary: Summary = { ...this.#sums.build(), interrupted: interrupted || undefined };
-    for (const reporter of this.#reporters) await reporter.onEnd?.(summary);
+  async end(interrupted: boolean, addendum?: Addendum): Promise<Summary> {
+    const { fields, blocks = [] } = withoutSecrets(addendum) ?? {};
+    const summary: Summary = { ...this.#sums.build(), ...fields, interrupted: interrupted || undefined };
+    for (const reporter of this.#reporters) await reporter.onEnd?.(summary, blocks);
     for (const descriptor of this.#files) closeSync(descriptor);
     return summary;
   }

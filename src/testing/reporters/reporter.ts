@@ -1,6 +1,7 @@
 import type { Material } from "../material.ts";
 import type { Result } from "../result.ts";
 import type { Summary } from "../summary.ts";
+import type { Block } from "./blocks.ts";
 
 export interface Start {
   command: "test" | "check";
@@ -18,7 +19,13 @@ export interface Reporter {
   onProvisional?(result: Result, materials: readonly Material[]): void;
   /** The final result, once for each scenario or run, in their order. */
   onResult?(result: Result, materials: readonly Material[]): void;
-  onEnd?(summary: Summary): void | Promise<void>;
+  onEnd?(summary: Summary, blocks: readonly Block[]): void | Promise<void>;
+}
+
+/** More for the summary: as fields for programs, and as blocks for people. */
+export interface Addendum {
+  fields: Partial<Summary>;
+  blocks: Block[];
 }
 
 /** Where a reporter writes. */

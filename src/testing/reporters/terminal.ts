@@ -2,13 +2,14 @@ import { formatPlace } from "../../input/input-error.ts";
 import type { Verdict } from "../../rules/finding.ts";
 import { shorten } from "../../run/values.ts";
 import { addTo } from "../../traces/lists.ts";
-import { passesAmong, type Result } from "../result.ts";
+import type { Result } from "../result.ts";
 import type { Summary } from "../summary.ts";
+import { type Block, drawBlocks } from "./blocks.ts";
 import { explain, listOf } from "./explain.ts";
 import { type Layout, layoutFor, wrap } from "./layout.ts";
 import { LiveArea } from "./live-area.ts";
 import type { Output, Reporter, Start } from "./reporter.ts";
-import { countsOf, formatDuration, MARKS, plural, printable, remarksOn } from "./text.ts";
+import { countsOf, formatDuration, formatPassRate, MARKS, plural, printable, remarksOn } from "./text.ts";
 
 const INDENT = "    ";
 const SHOWN_ACTIVITIES = 8;
@@ -68,7 +69,7 @@ class TerminalReporter implements Reporter {
     addTo(this.#toExplain, key, result);
   }
 
-  onEnd(summary: Summary): void {
+  onEnd(summary: Summary, blocks: readonly Block[]): void {
     const { paint, width } = this.#layout;
     const testing = this.#start.command === "test";
     if (testing) this.#print("");
@@ -76,6 +77,7 @@ class TerminalReporter implements Reporter {
     for (const note of [...this.#notes].slice(0, 5)) {
       this.#print(...wrap(note, width).map((line) => paint("dim", line)), "");
     }
+    if (blocks.length > 0) this.#print(...drawBlocks(blocks, this.#layout));
     const extent = `${plural(summary.total, testing ? "scenario" : "run")} in ${formatDuration(summary.durationMs)}`;
     this.#print(`${this.#tally()}  ${paint("dim", extent)}`, ...remarksOn(summary));
     this.#live?.close();
@@ -89,10 +91,10 @@ class TerminalReporter implements Reporter {
     return `${this.#layout.paint(verdict, MARKS[verdict])} ${printable(name)}`;
   }
 
-  #facts({ attempts, durationMs, skipped, findings }: Result, regraded: boolean): string {
+  #facts({ passRate, durationMs, skipped, findings }: Result, regraded: boolean): string {
     const facts = [
       listOf([...new Set(findings.map(({ rule }) => printable(rule)))], 3),
-      attempts && `${passesAmong(attempts)} of ${attempts.length} passed`,
+      passRate && formatPassRate(passRate),
       durationMs !== undefined && formatDuration(durationMs),
       skipped && `${plural(skipped.length, "judge check")} skipped`,
       regraded && "graded again on later spans",

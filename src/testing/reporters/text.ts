@@ -1,4 +1,6 @@
 import type { Verdict } from "../../rules/finding.ts";
+import type { Result } from "../result.ts";
+import type { Rate } from "../statistics/rates.ts";
 import type { Summary } from "../summary.ts";
 
 /** Controls, line breaks, marks that reorder text, and the code points that XML forbids. */
@@ -32,6 +34,29 @@ export function formatDuration(milliseconds: number): string {
   return milliseconds < 999.5 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
 }
 
+/** Only all is 100%, and only none is 0%. */
+export function percent(share: number): string {
+  const whole = Math.round(share * 100);
+  if (whole === 0 && share > 0) return "<1%";
+  return whole === 100 && share < 1 ? ">99%" : `${whole.toLocaleString("en-US")}%`;
+}
+
+export function formatInterval({ low, high }: Rate): string {
+  return `${Math.floor(low * 100)}–${Math.ceil(high * 100)}%`;
+}
+
+export function formatPassRate(rate: NonNullable<Result["passRate"]>): string {
+  const required = rate.required < 1 ? `, needs ${percent(rate.required)}` : "";
+  return `${rate.count} of ${rate.of} passed, 95% interval ${formatInterval(rate)}${required}`;
+}
+
+export function formatCost(cost: number): string {
+  return cost.toLocaleString(
+    "en-US",
+    cost < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 },
+  );
+}
+
 type Counts = Pick<Summary, "failed" | "inconclusive" | "passed">;
 
 /** The counts that are not zero, worst first. */
@@ -47,12 +72,13 @@ export function countsOf({ failed, inconclusive, passed }: Counts): [Verdict, st
 }
 
 /** What a summary says besides its counts. */
-export function remarksOn({ skipped, passK, interrupted }: Summary): string[] {
+export function remarksOn({ skipped, passK, cost, interrupted }: Summary): string[] {
   const remarks: string[] = [];
   if (passK) {
     const shown = [...passK.entries()].filter(([index]) => index < 4 || index === passK.length - 1);
-    remarks.push(shown.map(([index, chance]) => `pass^${index + 1} ${chance.toFixed(2)}`).join(" · "));
+    remarks.push(shown.map(([index, chance]) => `pass^${index + 1} ${chance.toFixed(4)}`).join(" · "));
   }
+  if (cost) remarks.push(`Model cost ${formatCost(cost)}`);
   if (skipped > 0) remarks.push(`${plural(skipped, "judge check")} skipped`);
   if (interrupted) remarks.push("Stopped before the end");
   return remarks;

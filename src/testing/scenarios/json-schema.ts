@@ -57,10 +57,11 @@ export function compileJsonSchema(field: Field): ReplyTest | undefined {
 
 function validatorFor({ value, place }: Field): ValidateFunction {
   const file = typeof value === "string" && path.resolve(path.dirname(place?.file ?? ""), value);
-  const key = file || JSON.stringify(value);
+  // By content, because a file may change under --watch.
+  const key = file ? readText(file) : JSON.stringify(value);
   const known = compiled.get(key);
   if (known) return known;
-  const schema = (file ? parseYaml(readText(file), file).value : value) as Record<string, unknown>;
+  const schema = (file ? parseYaml(key, file).value : value) as Record<string, unknown>;
   if (schema.$async) throw new Error("$async is not supported");
   const validate = (String(schema.$schema).includes("draft-07") ? draft7 : current).compile(schema);
   compiled.set(key, validate);

@@ -5,6 +5,7 @@ import { verdictOf } from "../../rules/finding.ts";
 import type { RuleSet } from "../../rules/rule-set.ts";
 import { type Gap, modelCallsOf, type Run } from "../../run/run.ts";
 import { shorten } from "../../run/values.ts";
+import { type Prices, priceRun } from "../../settings/prices.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { periodMs, periodSchema } from "../../settings/signoz.ts";
 import type { SignozClient } from "../../signoz/client.ts";
@@ -53,8 +54,8 @@ function gapIn(run: Run): Gap | undefined {
   );
 }
 
-function runOf(traceId: string, spans: StoredSpan[]): Run {
-  const run = runFromSpans(traceId, spans);
+function runOf(traceId: string, spans: StoredSpan[], prices: Prices | undefined): Run {
+  const run = priceRun(runFromSpans(traceId, spans), prices);
   const gap =
     spans.length > 0 ? gapIn(run) : { missing: "spans" as const, cause: "SigNoz gave no spans", cure: WAIT };
   if (gap) run.gaps.unshift(gap);
@@ -67,15 +68,16 @@ async function resultOf(
   rules: RuleSet,
   traceId: string,
   spans: StoredSpan[],
+  prices: Prices | undefined,
 ): Promise<Graded | undefined> {
   const idle = spans.length > 0 && readSpans(spans).known.length === 0;
   if (idle && !rules.rules.some(({ mentions }) => mentions.has("spans"))) return undefined;
-  let run = runOf(traceId, spans);
+  let run = runOf(traceId, spans, prices);
   let findings = gradeStored(rules, run);
   // A pass holds whatever was rounded, so only the other runs cost a request of their own.
   if (findings.length > 0 && spans.some(({ rounded }) => rounded.length > 0)) {
     await restoreNumbers(client, spans);
-    run = runOf(traceId, spans);
+    run = runOf(traceId, spans, prices);
     findings = gradeStored(rules, run);
   }
   const outline = findings.length > 0 ? outlineOf(run, findings) : undefined;
@@ -108,7 +110,7 @@ export async function* backTest(
         addTo(traces, span.traceId, span);
       }
       for (const id of ids) {
-        const result = await resultOf(client, rules, id, traces.get(id) ?? []);
+        const result = await resultOf(client, rules, id, traces.get(id) ?? [], settings.prices);
         counts[result ? "graded" : "idle"]++;
         if (result) yield result;
       }
