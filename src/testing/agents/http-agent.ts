@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { AgentSettings } from "../../settings/testing.ts";
+import { http } from "../../traces/otlp/node-http.ts";
 import type { Doubt } from "../result.ts";
 import { excerpt } from "../secrets.ts";
 import { type Agent, MAX_REPLY_BYTES, type Question, type Reply, REPLY_TOO_LARGE } from "./agent.ts";
@@ -8,7 +9,7 @@ import { readReply, requestShape } from "./http-shape.ts";
 export async function createHttpAgent(url: string, settings: AgentSettings): Promise<Agent> {
   const requestFor = requestShape(url, settings);
   const sample = requestFor({ input: "", traceId: "", traceparent: "" } as Question).url;
-  const transport = await (sample.protocol === "https:" ? import("node:https") : import("node:http"));
+  const transport = sample.protocol === "https:" ? await import("node:https") : http;
   const connections = new transport.Agent({ keepAlive: true });
   // A password or a query may hold a secret.
   const label = excerpt(sample.origin + sample.pathname, 200);

@@ -1,8 +1,8 @@
-import { validateHeaderName, validateHeaderValue } from "node:http";
 import { InputError } from "../../input/input-error.ts";
 import { didYouMean } from "../../input/spelling.ts";
 import { isRecord, nestsDeeperThan, parseResult, resultText } from "../../run/values.ts";
 import type { AgentSettings } from "../../settings/testing.ts";
+import { http } from "../../traces/otlp/node-http.ts";
 import { excerpt, fillFromEnvironment } from "../secrets.ts";
 import type { Question, Reply } from "./agent.ts";
 
@@ -80,8 +80,8 @@ function headersOf({ headers = {} }: AgentSettings): Record<string, string> {
   const entries = Object.entries(headers).map(([name, written]) => {
     const value = fillFromEnvironment(String(written), `agent.headers.${name}`).trim();
     try {
-      validateHeaderName(name);
-      validateHeaderValue(name, value);
+      http.validateHeaderName(name);
+      http.validateHeaderValue(name, value);
     } catch {
       throw new InputError(`agent.headers.${name} holds a character that an HTTP header cannot.`);
     }

@@ -1,4 +1,4 @@
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { gunzipSync } from "node:zlib";
 import type { Span } from "../../run/span.ts";
 import { messageOf, shorten } from "../../run/values.ts";
@@ -6,6 +6,7 @@ import { Malformed, objectAt, textOf } from "../containers/fields.ts";
 import { spansOfOtlp } from "../containers/otlp-json.ts";
 import { protobufStatus, spansOfProtobuf } from "../containers/otlp-protobuf.ts";
 import { MAX_EXPORT_BYTES, tooLarge } from "../limits.ts";
+import { http } from "./node-http.ts";
 import { CHANNEL_HEADER, type Sink } from "./sink.ts";
 
 const JSON_TYPE = "application/json";
@@ -16,7 +17,7 @@ const TOO_LARGE = `${tooLarge("the body", MAX_EXPORT_BYTES)}; export smaller bat
 /** An OTLP/HTTP server that does not listen itself: it is handed its connections. */
 export function createHttpServer(sink: Sink): Server {
   // Closing an idle connection races with the exporter's next use of it.
-  return createServer({ keepAliveTimeout: 0 }, (request, response) => handle(request, response, sink));
+  return http.createServer({ keepAliveTimeout: 0 }, (request, response) => handle(request, response, sink));
 }
 
 function handle(request: IncomingMessage, response: ServerResponse, sink: Sink): void {
