@@ -1,28 +1,13 @@
-// Times `spanwarden test` against an instant scripted HTTP agent on the real OpenTelemetry SDK.
+// Times `spanwarden test` beside promptfoo, whole process against whole process, on one Node and one agent.
 // The floor is a bare Node program that sends the same requests and throws the spans away.
-import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import path from "node:path";
-import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
-import { serveAgent } from "../test/testing/scripted-agent.mjs";
-import { CLI, describeCost, measureNode } from "./measure-command.mjs";
+import { describeCost, measureNode } from "./measure-command.mjs";
+import { measurePromptfoo, prepare } from "./peers/promptfoo/evaluate.mjs";
+import { againstAgent, BAD, GOOD, measureSuite, writeSuite } from "./refunds.mjs";
+import { count, scratchFolder, times } from "./timing.mjs";
 
-const INPUT = "model lookup_order model issue_refund model";
-
-const scenario = (index) => `- scenario: refund ${index}
-  input: ${INPUT}
-  assertions:
-    trace:
-      - tool_called: lookup_order
-        before: issue_refund
-      - max_tool_repeats: 2
-      - max_total_tokens: 8000
-      - max_duration_ms: 30000
-    output:
-      - contains: refund
-`;
+const BATCH_INTERVAL_SECONDS = 5;
 
 const FLOOR = `
 import http from "node:http";
@@ -30,49 +15,42 @@ const [url, port, count] = process.argv.slice(2);
 http.createServer((request, response) => request.resume().on("end", () => response.end())).listen(port, "127.0.0.1");
 let left = count;
 const ask = () => new Promise((done) =>
-  http.request(url, { method: "POST" }, (response) => response.resume().on("end", done)).end('{"input":"${INPUT}"}'));
+  http.request(url, { method: "POST" }, (response) => response.resume().on("end", done)).end('{"input":"${GOOD}"}'));
 await Promise.all([1, 2, 3, 4].map(async () => { while (left-- > 0) await ask(); }));
 process.exit();`;
 
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
+const skipped = prepare();
+console.log(
+  skipped ? `promptfoo is skipped: ${skipped}.` : `Both on Node ${process.version}, with only loopback.`,
+);
+const cwd = scratchFolder();
+writeFileSync(path.join(cwd, "floor.mjs"), FLOOR);
+const promptfoo = (options) => againstAgent((url, port) => measurePromptfoo({ cwd, url, port, ...options }));
 
-/** A fresh agent each time, so that no run inherits another's queue of spans. */
-async function againstAgent(batchMs, measure) {
-  const port = await freePort();
-  const exporter = new OTLPTraceExporter({ url: `http://127.0.0.1:${port}/v1/traces` });
-  const agent = await serveAgent({ exporter, batchMs });
-  return measure(agent.url, `${port}`).finally(agent.close);
-}
+// Passes would mean nothing if the assertions could not fail. This also warms the file cache.
+writeSuite(cwd, 1, () => BAD);
+await measureSuite({ cwd, runs: 1, exitCode: 1 });
+if (!skipped) await promptfoo({ inputs: [BAD], runs: 1, passes: false });
 
-const cwd = mkdtempSync(path.join(tmpdir(), "spanwarden-bench-"));
-try {
-  writeFileSync(path.join(cwd, "floor.mjs"), FLOOR);
-  for (const [count, batchMs] of [
-    [1, 1],
-    [100, 1],
-    [1000, 1],
-    [1000, undefined],
-  ]) {
-    writeFileSync(
-      path.join(cwd, "suite.yaml"),
-      Array.from({ length: count }, (_, index) => scenario(index)).join(""),
+const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1, 100, 1000];
+for (const size of sizes) {
+  writeSuite(cwd, size);
+  const prints = new RegExp(`\\b${count(size)} passed`);
+  const ours = await measureSuite({ cwd, prints });
+  const floor = await againstAgent((url, port) => measureNode(["floor.mjs", url, port, `${size}`], { cwd }));
+  console.log(`${count(size)} scenario${size > 1 ? "s" : ""}: ${describeCost(ours)}`);
+  console.log(`  floor: ${describeCost(floor)}`);
+  if (!skipped) {
+    const peer = await promptfoo({ inputs: Array(size).fill(GOOD), runs: size > 100 ? 1 : 3 });
+    console.log(
+      `  promptfoo: ${describeCost(peer)} (${times(peer.wall / ours.wall)} the time, ${times(peer.megabytes / ours.megabytes)} the memory)`,
     );
-    const ours = await againstAgent(batchMs, (url, port) =>
-      measureNode([CLI, "test", "suite.yaml", "--agent-url", url, "--otlp-port", port], { cwd }),
-    );
-    const floor = await againstAgent(batchMs, (url, port) =>
-      measureNode(["floor.mjs", url, port, `${count}`], { cwd }),
-    );
-    const label = `${count} scenario${count > 1 ? "s" : ""}${batchMs ? "" : ", SDK's 5 s batching"}`;
-    console.log(`${label}: ${describeCost(ours)}; ${(ours.cpu / floor.cpu).toFixed(1)}× the floor's CPU`);
   }
-} finally {
-  rmSync(cwd, { recursive: true });
+  if (size !== sizes.at(-1)) continue;
+  const batched = await measureSuite({ cwd, prints, flushes: false });
+  const bound = BATCH_INTERVAL_SECONDS + 2 * ours.wall;
+  console.log(
+    `  with the SDK's default batching: ${describeCost(batched)}; one interval plus twice the flushed time is ${bound.toFixed(2)} s`,
+  );
 }
 process.exit();

@@ -31,6 +31,7 @@ export async function race(contestants, { rounds = 9, repeats = 100 } = {}) {
 export function scratchFolder() {
   const folder = mkdtempSync(fileURLToPath(new URL("scratch-", import.meta.url)));
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  process.once("SIGINT", () => process.exit(130));
   return folder;
 }
 
@@ -40,3 +41,4 @@ export function megabytesIn(folder) {
 
 export const ms = (value) => `${value.toPrecision(3)} ms`;
 export const times = (ratio) => `${ratio.toFixed(ratio < 10 ? 2 : 0)}×`;
+export const count = (number) => number.toLocaleString("en-US");

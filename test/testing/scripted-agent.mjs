@@ -99,7 +99,7 @@ async function act(provider, input, traceparent, { enclosed = true } = {}) {
 }
 
 /** Serves the agent over HTTP. `batchMs` left undefined is the SDK's own 5 s. */
-export async function serveAgent({ exporter, batchMs, propagate = true, answer, enclosed }) {
+export async function serveAgent({ exporter, batchMs, propagate = true, answer, enclosed, flushes }) {
   const batching = batchMs === undefined ? {} : { scheduledDelayMillis: batchMs };
   const provider = new BasicTracerProvider({ spanProcessors: [new BatchSpanProcessor(exporter, batching)] });
   const load = { now: 0, most: 0 };
@@ -108,6 +108,7 @@ export async function serveAgent({ exporter, batchMs, propagate = true, answer, 
     try {
       const traceparent = propagate ? request.headers.traceparent : undefined;
       const done = await act(provider, (await json(request)).input, traceparent, { enclosed });
+      if (flushes) await provider.forceFlush();
       response.setHeader("content-type", "application/json");
       response.end(JSON.stringify(answer?.(done) ?? { output: done.output }));
     } catch (error) {
