@@ -5,6 +5,7 @@ import { quotable } from "../input/schemas.ts";
 import { isLoopback } from "../server/access.ts";
 import { startServer } from "../server/server.ts";
 import { loadTokens } from "../server/tokens.ts";
+import { findConnection } from "../signoz/connection.ts";
 
 /** Numbers arrive as text, which the settings' schemas take. */
 export interface ServeFlags extends GuardOptions {
@@ -27,7 +28,15 @@ export async function serve({ host, port: portText, ...options }: ServeFlags): P
   const guard = await openGuard(options, settings);
   try {
     const publicUrl = settings.guard.public_url;
-    const server = await startServer({ guard, tokens, host, port, publicUrl, data: settings.guard.data });
+    const server = await startServer({
+      guard,
+      tokens,
+      host,
+      port,
+      publicUrl,
+      data: settings.guard.data,
+      signoz: findConnection(settings.signoz),
+    });
     const interrupted = untilInterrupted();
     // The output of a deployed server goes to logs, which must not hold a token that its operator chose.
     const shown =

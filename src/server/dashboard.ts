@@ -5,6 +5,7 @@ import type { FastifyInstance } from "fastify";
 import type { Guard } from "../guard/guard.ts";
 import type { Thresholds } from "../guard/policy.ts";
 import { VERSION } from "../settings/version.ts";
+import { type Connection, traceLink } from "../signoz/connection.ts";
 import { ANSWERS } from "./answer-schemas.ts";
 import type { Route } from "./route.ts";
 
@@ -44,22 +45,18 @@ export interface Setup {
   scenes: Omit<Scene, "start">[];
 }
 
-function traceLink(): string | null {
-  const url = URL.parse(process.env.SIGNOZ_URL?.trim() ?? "");
-  // The origin leaves out any user name and password.
-  return url && /^https?:$/.test(url.protocol)
-    ? `${url.origin}${url.pathname.replace(/\/+$/, "")}/trace/`
-    : null;
-}
-
-export function dashboardRoutes({ policy }: Guard, scenes: readonly Scene[]): Route[] {
+export function dashboardRoutes(
+  { policy }: Guard,
+  scenes: readonly Scene[],
+  signoz: Connection | undefined,
+): Route[] {
   const setup = async (): Promise<Setup> => ({
     version: VERSION,
     now: Date.now(),
     thresholds: policy.thresholds,
     shadow: policy.shadow,
     maxBudget: policy.maxBudget ?? null,
-    traceLink: traceLink(),
+    traceLink: signoz ? traceLink(signoz, "") : null,
     scenes: scenes.map(({ id, label }) => ({ id, label })),
   });
   return [

@@ -6,6 +6,7 @@ import type { Guard } from "../guard/guard.ts";
 import { MAX_ID_LENGTH, MAX_REQUEST_BYTES, parseRequest } from "../guard/requests.ts";
 import { InputError } from "../input/input-error.ts";
 import { messageOf } from "../run/values.ts";
+import type { Connection } from "../signoz/connection.ts";
 import { SuiteHistory } from "../testing/history/reader.ts";
 import { type Access, siteCheck, tokenCheck } from "./access.ts";
 import { dashboardRoutes, type Scene, servePage } from "./dashboard.ts";
@@ -29,6 +30,8 @@ export interface ServerOptions {
   extraRoutes?: readonly Route[] | undefined;
   /** The folder in which `test` records its suites. */
   data?: string | undefined;
+  /** For links to traces. */
+  signoz?: Connection | undefined;
   /** Scenes that the page may start. Only the demo has any. */
   scenes?: readonly Scene[] | undefined;
 }
@@ -89,6 +92,7 @@ async function createApp({
   publicUrl,
   extraRoutes = [],
   data,
+  signoz,
   scenes = [],
 }: ServerOptions): Promise<FastifyInstance> {
   const app = Fastify({
@@ -116,7 +120,7 @@ async function createApp({
   const history = data === undefined ? undefined : new SuiteHistory(data);
   const routes = [
     ...guardRoutes(guard),
-    ...dashboardRoutes(guard, scenes),
+    ...dashboardRoutes(guard, scenes, signoz),
     ...(history ? suiteRoutes(history) : []),
     ...extraRoutes,
   ];

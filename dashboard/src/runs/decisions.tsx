@@ -33,7 +33,7 @@ function Decision({ decision, run }: { decision: DecisionView; run: RunView }): 
   ].filter((line) => typeof line === "string");
   return (
     <li className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 gap-y-2 px-4 py-2.5">
-      <div className="w-21">
+      <div className="flex w-21">
         <Badge state={decision.decision} />
       </div>
       <div className="flex flex-wrap items-baseline gap-x-3 *:leading-5">

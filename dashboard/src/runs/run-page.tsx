@@ -63,7 +63,7 @@ function RunStats({ run }: { run: RunView }): ReactNode {
 }
 
 function Run({ run }: { run: RunView }): ReactNode {
-  const { id, goal, agent, status, stopReason, findings } = run;
+  const { id, goal, agent, status, stopReason, findings, decisions, decisionCount } = run;
   const { query } = useRoute();
   const thresholds = useCell(setup)?.thresholds;
   const waiting = useWaiting({ data: run }).data!;
@@ -114,7 +114,10 @@ function Run({ run }: { run: RunView }): ReactNode {
               </div>
             </Panel>
           )}
-          <Panel title="Policy score" aside={CHART_KEY}>
+          <Panel
+            title={`Policy score${decisions.length < decisionCount ? ` of the last ${count(decisions.length)}` : ""}`}
+            aside={CHART_KEY}
+          >
             <div className="px-3 pt-3">{thresholds && <ScoreChart run={run} thresholds={thresholds} />}</div>
           </Panel>
           <Panel title="What happened" aside={<Tabs label="Record" tabs={tabs} />}>

@@ -159,7 +159,7 @@ export function Result({
   return (
     <>
       <Heading title={visible(name)} parent={parent} facts={facts}>
-        <TraceLink traceId={attempt.traceId} />
+        <TraceLink traceId={attempt.traceId} url={attempt.traceUrl} />
       </Heading>
       {attempts.length > 1 && <Tabs label="Attempts" tabs={tabs} />}
       <div className={`grid grid-cols-1 gap-4 ${exchanged ? "lg:grid-cols-[minmax(0,1fr)_26rem]" : ""}`}>

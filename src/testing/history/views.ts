@@ -105,7 +105,7 @@ export function countVerdicts(rows: readonly ResultRow[]): Record<Verdict, numbe
 }
 
 function attemptView(
-  { verdict, findings, skipped, notes, traceId, durationMs }: Outcome,
+  { verdict, findings, skipped, notes, traceId, traceUrl, durationMs }: Outcome,
   material: Material | undefined,
 ): AttemptView {
   const { run, input, reply, judgements } = material ?? {};
@@ -116,6 +116,7 @@ function attemptView(
     skipped,
     notes,
     traceId,
+    traceUrl,
     durationMs,
     input,
     reply,
