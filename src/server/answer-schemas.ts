@@ -88,7 +88,8 @@ export const ANSWERS = {
     state: z.enum(["running", "finished", "interrupted"]),
     rows: objects,
   }),
-  suiteResult: z.looseObject({ name: z.string(), attempts: objects, history: objects }),
+  suiteResult: z.looseObject({ name: z.string(), attempts: objects }),
+  history: z.object({ history: objects }),
   setup: z.looseObject({ version: z.string(), now: time, shadow: z.boolean() }),
   summary,
   run: z.looseObject({

@@ -20,7 +20,8 @@ export const liveQuery = z.strictObject({
 });
 
 export type LiveMessage =
-  | { type: "hello" | "heartbeat" | "suites"; cursor: string }
+  | { type: "hello" | "heartbeat"; cursor: string }
+  | { type: "suites"; cursor: string; ids: string[] }
   | ({ type: "entry" } & PlacedEntry);
 
 function withoutPayloads(entry: PlacedEntry): PlacedEntry {
@@ -30,9 +31,24 @@ function withoutPayloads(entry: PlacedEntry): PlacedEntry {
   return { ...entry, events: events as PlacedEntry["events"] };
 }
 
-/** Changes whenever a recorded test suite does. */
-async function stampOf(history: SuiteHistory | undefined): Promise<string> {
-  return ((await history?.list()) ?? []).map(({ id, state, bytesRead }) => id + state + bytesRead).join();
+/** Each call gives the test suites that have changed since the last. It is cheap to call often. */
+async function followSuites(history: SuiteHistory | undefined): Promise<() => Promise<string[]>> {
+  const look = async (): Promise<{ at: number; stamps: Map<string, string> }> => {
+    const suites = (await history?.list()) ?? [];
+    return {
+      at: Date.now(),
+      stamps: new Map(suites.map(({ id, state, bytesRead }) => [id, state + bytesRead])),
+    };
+  };
+  let last = await look();
+  return async () => {
+    if (Date.now() - last.at < SUITES_POLL_MS) return [];
+    const before = last.stamps;
+    last = await look();
+    return [...new Set([...before.keys(), ...last.stamps.keys()])].filter(
+      (id) => before.get(id) !== last.stamps.get(id),
+    );
+  };
 }
 
 /** Sends every entry after the cursor, once and in order, and word of changed suites, until the socket closes. */
@@ -48,17 +64,14 @@ export async function feed(
     return new Promise((resolve) => socket.send(JSON.stringify(message), resolve));
   };
   let cursor = after ?? (await operator.latestCursor());
-  let suites = { stamp: await stampOf(history), at: Date.now() };
+  const changedSuites = await followSuites(history);
   await send({ type: "hello", cursor });
   while (socket.readyState === socket.OPEN) {
     const entries = await operator.changes(cursor, BATCH);
     cursor = entries.at(-1)?.cursor ?? cursor;
     await Promise.all(entries.map((entry) => send({ type: "entry", ...withoutPayloads(entry) })));
-    if (Date.now() - suites.at > SUITES_POLL_MS) {
-      const stamp = await stampOf(history);
-      if (stamp !== suites.stamp) await send({ type: "suites", cursor });
-      suites = { stamp, at: Date.now() };
-    }
+    const ids = await changedSuites();
+    if (ids.length > 0) await send({ type: "suites", cursor, ids });
     if (Date.now() - lastSent > HEARTBEAT_MS) await send({ type: "heartbeat", cursor });
     await sleep(entries.length < BATCH ? POLL_MS : 0);
   }

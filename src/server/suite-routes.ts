@@ -1,5 +1,5 @@
 import { GuardError } from "../guard/guard-error.ts";
-import type { RecordedSuite, SuiteHistory } from "../testing/history/reader.ts";
+import type { RecordedSuite, ResultLine, SuiteHistory } from "../testing/history/reader.ts";
 import {
   countVerdicts,
   type PastResult,
@@ -52,19 +52,17 @@ async function suiteView(history: SuiteHistory, id: string): Promise<SuiteView> 
   return { ...summaryOf(suite), activities: suite.state === "running" ? suite.activities : [], rows };
 }
 
-export interface RecordedResultView extends ResultView {
-  history: PastResult[];
+function resultIn(suite: RecordedSuite, index: string): ResultLine {
+  const line = [...suite.results.values()].find(({ row }) => `${row.index}` === index);
+  if (!line) throw new GuardError("not_found", `Suite "${suite.id}" has no result ${index}.`);
+  return line;
 }
 
-async function recordedResult(history: SuiteHistory, id: string, index: string): Promise<RecordedResultView> {
-  const suites = await history.list();
-  const suite = suiteIn(suites, id);
-  const line = [...suite.results.values()].find(({ row }) => `${row.index}` === index);
-  if (!line) throw new GuardError("not_found", `Suite "${id}" has no result ${index}.`);
-  const graded = await suite.read(line).catch(() => {
+async function recordedResult(suite: RecordedSuite, index: string): Promise<ResultView> {
+  const graded = await suite.read(resultIn(suite, index)).catch(() => {
     throw new GuardError("not_found", "The file that held this result is damaged or gone.");
   });
-  return { ...resultView(graded), history: resultsOf(line.row.name, suites) };
+  return resultView(graded);
 }
 
 export function suiteRoutes(history: SuiteHistory): Route[] {
@@ -83,9 +81,18 @@ export function suiteRoutes(history: SuiteHistory): Route[] {
     },
     {
       path: "/v1/suites/:id/results/:index",
-      summary: "Show a scenario's result, with its trace and its history",
+      summary: "Show a scenario's result, with its trace",
       answer: ANSWERS.suiteResult,
-      handle: ({ params }) => recordedResult(history, params.id, params.index),
+      handle: async ({ params }) => recordedResult(suiteIn(await history.list(), params.id), params.index),
+    },
+    {
+      path: "/v1/suites/:id/results/:index/history",
+      summary: "List that scenario's results in every suite, newest first",
+      answer: ANSWERS.history,
+      async handle({ params }) {
+        const suites = await history.list();
+        return { history: resultsOf(resultIn(suiteIn(suites, params.id), params.index).row.name, suites) };
+      },
     },
   ];
   return routes.map((route) => ({ ...route, method: "GET", access: "operator" }));

@@ -61,7 +61,8 @@ test("a result has its waterfall, with tokens counted once and the offender mark
   const route = `/v1/suites/${suites[0].id}`;
   expect((await operator(route)).body.rows).toMatchObject([{ tokens: 240, trend: ["pass", "fail"] }]);
 
-  const { attempts, history } = (await operator(`${route}/results/0`)).body;
+  const { attempts } = (await operator(`${route}/results/0`)).body;
+  const { history } = (await operator(`${route}/results/0/history`)).body;
   expect(history.map(({ verdict }: any) => verdict)).toEqual(["fail", "pass"]);
   expect(
     attempts[0].trace

@@ -10,6 +10,7 @@ import {
 } from "../dashboard/browser.ts";
 import { FLIGHT_RULES, flightRun } from "../dashboard/support.ts";
 import { project, startSpanwarden } from "../support/cli.ts";
+import { fakeProvider } from "../support/fake-provider.ts";
 import { FLIGHT_PLAN, serve, TOKENS } from "../support/guard.ts";
 
 const open = withBrowser();
@@ -148,6 +149,37 @@ test("the page says when it is offline, and catches up with no gap or repeat", a
     "call_decided",
   ]);
   await page.getByText("No live connection").waitFor({ state: "detached" });
+});
+
+test("a drafted plan is rejected, and an undo that failed is done by hand", async () => {
+  const steps = [{ id: "search", description: "Look for fares", expectedTool: "search_flights" }];
+  const model = await fakeProvider(() => JSON.stringify({ steps }));
+  const { guard, page, card } = await dashboard(undefined, { SPANWARDEN_MODEL: "openai/fake", SPANWARDEN_MODEL_URL: model.url, SPANWARDEN_MODEL_KEY: "fake-key" });
+  expect((await guard.agent("/v1/runs", { id: "draft", goal: "Goal of draft" })).body).toHaveProperty("approvalId");
+  await seen(card("draft"), "1. search_flights · Look for fares");
+  await button(card("draft"), "Reject plan").click();
+  await eventually(async () => (await guard.operator("/v1/runs/draft")).body.status).toBe("stopped");
+
+  const held = await flightRun(guard, "held");
+  await held.upToBooking();
+  const [undo] = (await guard.operator(`${held.route}/rollback`, { checkpoint: 0 })).body.undo;
+  await held.run(undo.callId, undo.tool, undo.args, false);
+  await seen(card("held"), "release_seat");
+  await button(card("held"), "It is undone").click();
+  await button(page, "Settle").click();
+  await eventually(async () => (await guard.operator(held.route)).body.status).toBe("running");
+});
+
+test("with WebSockets blocked, a pause still appears, with what a rejection cannot take back", async () => {
+  const { guard, page, card } = await dashboard();
+  await page.routeWebSocket(/live/, (socket) => socket.close());
+  await page.reload();
+  await seen(page, "No live connection");
+  const flight = await flightRun(guard, "booked");
+  await flight.upToBooking();
+  await flight.run("book", "book_flight", { price: 189 });
+  await flight.ask("hotel", "book_hotel", { price: 1 });
+  await seen(card("booked"), /^book_flight \$189$/);
 });
 
 test("runs are filtered and paged by address", async () => {

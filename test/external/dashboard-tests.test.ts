@@ -44,6 +44,8 @@ test("a suite in another process is followed as it runs, down to the offending s
   await expectAccessible(page);
   await page.getByRole("listbox").focus();
   for (const key of ["Home", "ArrowDown"]) await page.keyboard.press(key);
+  await seen(span, "321 in, 20 out");
+  await eventually(() => page.url()).toContain(await span.locator("dd code").textContent());
   await page.reload();
   await seen(span, "321 in, 20 out");
 });

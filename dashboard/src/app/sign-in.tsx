@@ -21,6 +21,7 @@ export function SignIn(): ReactNode {
         Operator's token or link
         <input
           type="password"
+          autoComplete="current-password"
           required
           className="field text-ink"
           value={text}

@@ -4,7 +4,11 @@ import { Cell, useCell } from "./cell.ts";
 type Query = Record<string, string | number | null | undefined>;
 
 const hash = new Cell(location.hash);
-addEventListener("hashchange", () => hash.set(location.hash));
+let unwritten: ReturnType<typeof setTimeout> | undefined;
+addEventListener("hashchange", () => {
+  clearTimeout(unwritten);
+  hash.set(location.hash);
+});
 
 export function decoded(text: string): string {
   try {
@@ -28,9 +32,16 @@ export function hrefOf(segments: readonly (string | number)[], query?: Query): s
   return `#/${pathOf(segments, query)}`;
 }
 
+/** Adds no step for the Back button. The address follows shortly: browsers refuse a change at each key press. */
 export function replaceRoute(href: string): void {
-  history.replaceState(null, "", href || location.pathname);
-  hash.set(location.hash);
+  hash.set(href);
+  clearTimeout(unwritten);
+  unwritten = setTimeout(() => history.replaceState(null, "", href), 150);
+}
+
+export function clearRoute(): void {
+  history.replaceState(null, "", location.pathname);
+  hash.set("");
 }
 
 export interface Route {

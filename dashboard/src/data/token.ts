@@ -1,5 +1,5 @@
 import { Cell, storedCell } from "./cell.ts";
-import { decoded, replaceRoute } from "./route.ts";
+import { clearRoute, decoded } from "./route.ts";
 
 export const token = storedCell("token");
 /** Why the server did not take the last token. */
@@ -17,7 +17,7 @@ export function watchAddressForToken(): void {
   const take = (): void => {
     if (!location.hash.startsWith("#token=")) return;
     signIn(location.hash);
-    replaceRoute("");
+    clearRoute();
   };
   take();
   addEventListener("hashchange", take);

@@ -1,8 +1,7 @@
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { count, visible } from "./format.ts";
 
 const FIRST_SHOWN = 20_000;
-const LINES_IN_VIEW = 12;
 
 export function Name({ children }: { children: string }): ReactNode {
   return <code className="font-semibold">{visible(children)}</code>;
@@ -13,11 +12,18 @@ export function Value({ value, prose }: { value: unknown; prose?: boolean }): Re
   const [whole, setWhole] = useState(false);
   const text = useMemo(() => (typeof value === "string" ? value : JSON.stringify(value, null, 2)), [value]);
   const shown = visible(whole ? text : text.slice(0, FIRST_SHOWN));
-  const lines = shown.split("\n").length;
+  const box = useRef<HTMLPreElement>(null);
+  // Many browsers hide scrollbars, and nobody should approve a call that they took for shorter than it is.
+  const [overflows, setOverflows] = useState(false);
+  useLayoutEffect(
+    () => setOverflows(shown !== "" && box.current!.scrollHeight > box.current!.clientHeight),
+    [shown],
+  );
   const font = prose && typeof value === "string" ? "font-sans text-sm" : "leading-4.5";
   return (
     <div>
       <pre
+        ref={box}
         tabIndex={0}
         className={`max-h-60 overflow-auto rounded-md bg-well px-3 py-2 whitespace-pre-wrap wrap-anywhere ${font}`}
       >
@@ -28,9 +34,7 @@ export function Value({ value, prose }: { value: unknown; prose?: boolean }): Re
           Show all {count(text.length)} characters
         </button>
       ) : (
-        lines > LINES_IN_VIEW && (
-          <p className="mt-1 text-xs text-dim">{count(lines)} lines: scroll for the rest</p>
-        )
+        overflows && <p className="mt-1 text-xs text-dim">Scroll in the box for the rest</p>
       )}
     </div>
   );

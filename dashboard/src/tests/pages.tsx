@@ -1,7 +1,6 @@
 // The test views, fed by the server.
 import type { ReactNode } from "react";
-import type { RecordedResultView } from "../../../src/server/suite-routes.ts";
-import type { SuiteSummary, SuiteView } from "../../../src/testing/history/views.ts";
+import type { PastResult, ResultView, SuiteSummary, SuiteView } from "../../../src/testing/history/views.ts";
 import { hrefOf, pathOf } from "../data/route.ts";
 import { type Concerns, useResource } from "../data/use-resource.ts";
 import { Empty, Heading, Loaded } from "../parts/layout.tsx";
@@ -11,6 +10,10 @@ import { Suite } from "./suite.tsx";
 import { SuiteTable } from "./suite-table.tsx";
 
 const anySuite: Concerns = ({ type }) => type === "suites";
+
+function thisSuite(id: string): Concerns {
+  return (message) => message.type === "suites" && message.ids.includes(id);
+}
 
 export function SuitesPage(): ReactNode {
   const list = useResource<{ suites: SuiteSummary[] }>("suites", anySuite);
@@ -33,7 +36,7 @@ export function SuitesPage(): ReactNode {
 }
 
 export function SuitePage({ id }: { id: string }): ReactNode {
-  const suite = useResource<SuiteView>(pathOf(["suites", id]), anySuite);
+  const suite = useResource<SuiteView>(pathOf(["suites", id]), thisSuite(id));
   return (
     <Loaded from={suite}>
       {(data) => <Suite suite={data} parent={{ href: "#/tests", label: "Tests" }} />}
@@ -42,12 +45,14 @@ export function SuitePage({ id }: { id: string }): ReactNode {
 }
 
 export function ResultPage({ id, index }: { id: string; index: string }): ReactNode {
-  const result = useResource<RecordedResultView>(pathOf(["suites", id, "results", index]), anySuite);
+  const path = pathOf(["suites", id, "results", index]);
+  const result = useResource<ResultView>(path, thisSuite(id));
+  const past = useResource<{ history: PastResult[] }>(`${path}/history`, anySuite);
   return (
     <Loaded from={result}>
       {(data) => (
         <Result result={data} parent={{ href: hrefOf(["tests", id]), label: "Suite" }}>
-          <History history={data.history} suiteId={id} />
+          <Loaded from={past}>{({ history }) => <History history={history} suiteId={id} />}</Loaded>
         </Result>
       )}
     </Loaded>

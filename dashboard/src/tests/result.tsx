@@ -11,7 +11,7 @@ import { Heading, Labelled, type Parent, Panel, Tabs } from "../parts/layout.tsx
 import { TraceLink } from "../parts/trace-link.tsx";
 import { Trace } from "./trace.tsx";
 
-const MOST_POINTERS = 8;
+const MOST_POINTERS = 6;
 
 /** A limit has a finding at each call past it. The first stands for them all, and points at every call. */
 function pointersOf({ findings, trace }: AttemptView): Map<Finding, TraceRow[]> {

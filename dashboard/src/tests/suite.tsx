@@ -8,6 +8,8 @@ import { usePointing, useSteadyRows } from "../parts/steady.ts";
 import { useMore } from "../parts/use-more.tsx";
 import { gradedIn, stateOf, Trend, VERDICT_NAMES, VerdictBar, VERDICTS } from "./verdicts.tsx";
 
+const byName = new Intl.Collator("en", { numeric: true });
+
 function ResultTable({ rows }: { rows: SuiteView["rows"] }): ReactNode {
   const { segments } = useRoute();
   const [pointing, handlers] = usePointing();
@@ -79,14 +81,15 @@ function SuiteFacts({ suite }: { suite: SuiteView }): ReactNode {
 export function Suite({ suite, parent }: { suite: SuiteView; parent?: Parent }): ReactNode {
   const { query, withQuery } = useRoute();
   const { verdict = "", find = "" } = query;
+  const sorted = useMemo(() => suite.rows.toSorted((a, b) => byName.compare(a.name, b.name)), [suite]);
   const rows = useMemo(() => {
-    const found = suite.rows.filter(({ name, cause }) =>
+    const found = sorted.filter(({ name, cause }) =>
       `${name} ${cause?.rule ?? ""}`.toLowerCase().includes(find.toLowerCase()),
     );
     return VERDICTS.filter((each) => !verdict || each === verdict).flatMap((each) =>
       found.filter((row) => row.verdict === each),
     );
-  }, [suite, verdict, find]);
+  }, [sorted, verdict, find]);
   const graded = gradedIn(suite);
   const { command, total = graded, counts, state, activities } = suite;
   const tabs = [

@@ -17,7 +17,7 @@ import {
 } from "./format.ts";
 import type { Activity, SuiteStart, SuiteState } from "./views.ts";
 
-type ResultLine = Extract<IndexLine, { type: "result" }>;
+export type ResultLine = Extract<IndexLine, { type: "result" }>;
 
 async function readPart(file: string, position: number, length: number): Promise<Buffer> {
   const handle = await open(file);
