@@ -152,10 +152,25 @@ test("the page says when it is offline, and catches up with no gap or repeat", a
 });
 
 test("a drafted plan is rejected, and an undo that failed is done by hand", async () => {
-  const steps = [{ id: "search", description: "Look for fares", expectedTool: "search_flights" }];
-  const model = await fakeProvider(() => JSON.stringify({ steps }));
-  const { guard, page, card } = await dashboard(undefined, { SPANWARDEN_MODEL: "openai/fake", SPANWARDEN_MODEL_URL: model.url, SPANWARDEN_MODEL_KEY: "fake-key" });
-  expect((await guard.agent("/v1/runs", { id: "draft", goal: "Goal of draft" })).body).toHaveProperty("approvalId");
+  const steps = [
+    {
+      id: "search",
+      description: "Look for fares",
+      tool: "search_flights",
+      maxPrice: null,
+      irreversible: false,
+      targets: null,
+    },
+  ];
+  const model = await fakeProvider(() => JSON.stringify({ maxBudget: 400, currency: "USD", steps }));
+  const { guard, page, card } = await dashboard(undefined, {
+    SPANWARDEN_MODEL: "openai/fake",
+    SPANWARDEN_MODEL_URL: model.url,
+    SPANWARDEN_MODEL_KEY: "fake-key",
+  });
+  expect((await guard.agent("/v1/runs", { id: "draft", goal: "Goal of draft" })).body).toHaveProperty(
+    "approvalId",
+  );
   await seen(card("draft"), "1. search_flights · Look for fares");
   await button(card("draft"), "Reject plan").click();
   await eventually(async () => (await guard.operator("/v1/runs/draft")).body.status).toBe("stopped");

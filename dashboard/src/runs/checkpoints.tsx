@@ -34,7 +34,9 @@ function RollBack({
       onConfirm={(note) => post(pathOf(path), { checkpoint: to.id }, note)}
     >
       <Loaded from={effects}>{(data) => <Effects effects={data} currency={run.currency} />}</Loaded>
-      <p className="text-dim">Open approvals become void, and the agent is told at its next call.</p>
+      <p className="text-dim">
+        Open approvals become void, and the agent runs any undos before its next call.
+      </p>
     </Confirm>
   );
 }
