@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import { readdirSync, rmSync } from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import WebSocket from "ws";
 import { project, spanwarden, startSpanwarden } from "../support/cli.ts";
-import { serve } from "../support/guard.ts";
+import { serve, TOKENS } from "../support/guard.ts";
 import { httpAgent, NO_REFUND, scenario, suite } from "../testing/support.ts";
 import { FLIGHT_RULES, flightRun, suiteFolders } from "./support.ts";
 
@@ -31,6 +33,21 @@ test("the page comes with a strict policy, and its data needs the operator's tok
     thresholds: { pause: 40 },
   });
   expect((await operator("/v1/demo/drift", {})).status).toBe(404);
+});
+
+test("a browser that stops reading holds no run up, and later gets every entry once", async () => {
+  const { url, agent } = await serve();
+  const socket = new WebSocket(`${url}/v1/live`, { headers: { authorization: `Bearer ${TOKENS.operator}` } });
+  onTestFinished(() => socket.terminate());
+  await once(socket, "message");
+  socket.pause();
+  const heard: string[] = [];
+  socket.on("message", (data: Buffer) => heard.push(JSON.parse(data.toString()).runId));
+  // 15 MB in all, which is more than the sockets' buffers hold.
+  const [ids, title] = [Array.from({ length: 500 }, (_, index) => `run-${index}`), "漢".repeat(10_000)];
+  for (const id of ids) expect((await agent("/v1/runs", { id, title })).status).toBe(201);
+  socket.resume();
+  await expect.poll(() => heard.filter(Boolean), { timeout: 60_000 }).toEqual(ids);
 });
 
 test("a rollback can be looked at before it is made", async () => {

@@ -1,6 +1,7 @@
 // Suites and results as the dashboard and the HTML report show them. Times are milliseconds since 1970.
 import type { Place } from "../../input/input-error.ts";
 import type { Verdict } from "../../rules/finding.ts";
+import { millisecondsBetween } from "../../run/run.ts";
 import { usageOf } from "../../run/usage.ts";
 import { shorten } from "../../run/values.ts";
 import type { Material } from "../material.ts";
@@ -83,6 +84,12 @@ function tokensOf({ run }: Material): number | null {
     : inputTokens.total + outputTokens.total;
 }
 
+/** For a recorded run, which nobody timed, it is the length of its trace. */
+function durationOf({ durationMs }: Outcome, material: Material | undefined): number | undefined {
+  const { startNs, endNs } = material?.run ?? {};
+  return durationMs ?? (startNs && endNs ? millisecondsBetween(startNs, endNs) : undefined);
+}
+
 export function resultRow(index: number, { result, materials }: Graded): ResultRow {
   const { name, verdict, findings, attempts = [result] } = result;
   const finding = findings.find((each) => each.verdict === verdict);
@@ -93,7 +100,7 @@ export function resultRow(index: number, { result, materials }: Graded): ResultR
     cause: finding && { rule: finding.rule, message: shorten(finding.message, 200) },
     attempts: attempts.length,
     passes: passesAmong(attempts),
-    durationMs: mean(attempts.map(({ durationMs }) => durationMs)),
+    durationMs: mean(attempts.map((outcome, at) => durationOf(outcome, materials[at]))),
     tokens: materials.length > 0 ? mean(materials.map(tokensOf)) : null,
   };
 }
