@@ -13,6 +13,9 @@ export interface Source {
   locate?: (path: Path, spot: Spot) => Place;
 }
 
+/** Nobody reads further, and a large file of the wrong kind has a fault on every line. */
+const MAX_PROBLEMS = 100;
+
 const TYPE_NAMES: Record<string, string> = {
   object: "a mapping",
   record: "a mapping",
@@ -67,7 +70,8 @@ export class Field {
   report(message: string, spot: Spot = 0): void {
     const place = this.#source.locate?.(this.#path, spot);
     const prefix = place || this.#path.length === 0 ? "" : `${formatPath(this.#path)}: `;
-    this.#source.problems.push({ place, message: prefix + message });
+    if (this.#source.problems.push({ place, message: prefix + message }) >= MAX_PROBLEMS)
+      this.throwProblems();
   }
 
   /** The value as the schema reads it, or `undefined` once its faults have been reported. */

@@ -1,21 +1,42 @@
 import {
-  type Document,
+  Composer,
+  type CST,
   isAlias,
   isMap,
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   type Node,
-  parseAllDocuments,
-  visit,
+  Parser,
   type YAMLError,
 } from "yaml";
 import { Field, type Path, type Spot } from "./field.ts";
 import { InputError, type Place, type Problem } from "./input-error.ts";
+import { startOf, ValueReader, YamlFault } from "./yaml-value.ts";
 
-/** Enough for thousands of scenarios that share anchors, and far too few for an alias bomb. */
-const MAX_ALIASES = 20_000;
+const MAX_DEPTH = 200;
+/** The parser takes hundreds of bytes for each, so the size of a file alone does not bound its memory. */
+const MAX_TOKENS = 2_000_000;
+
+/** The parser's own loop, stopped at a limit before the whole file has been taken in. */
+function* tokensOf(text: string, lineCounter: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine);
+  lineCounter.addNewLine(0);
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_DEPTH)
+      throw new YamlFault(parser.offset, `This is nested more than ${MAX_DEPTH} levels deep.`);
+    if (++count > MAX_TOKENS)
+      throw new YamlFault(
+        parser.offset,
+        "The file passes the limit of 2,000,000 YAML tokens here. Split it.",
+      );
+  }
+  yield* parser.end();
+}
 
 /** The documents of a YAML (or JSON) file, empty ones left out. They share one list of problems. */
 export function parseYamlDocuments(written: string, file: string): Field[] {
@@ -28,21 +49,25 @@ export function parseYamlDocuments(written: string, file: string): Field[] {
   };
   const problems: Problem[] = [];
   const fields: Field[] = [];
-  for (const document of parseAllDocuments(text, {
-    lineCounter,
-    prettyErrors: false,
-    merge: true,
-    logLevel: "error",
-  })) {
-    const faults = [...tagFaults(document, text), ...document.errors.slice(0, 1).map(syntaxFault)];
-    if (faults.length > 0) {
-      throw new InputError(faults.map(({ offset, message }) => ({ place: placeAt(offset), message })));
+  const reader = new ValueReader();
+  const faults: YamlFault[] = [];
+  try {
+    const composer = new Composer({ schema: "core", merge: false, uniqueKeys: false, logLevel: "error" });
+    for (const { contents, errors } of composer.compose(tokensOf(text, lineCounter))) {
+      if (errors[0]) faults.push(syntaxFault(errors[0]));
+      const value = reader.valueOf(contents);
+      if (errors[0]) break;
+      const locate = (path: Path, spot: Spot): Place =>
+        placeAt(offsetOf(contents, reader.targets, text, path, spot));
+      if (value !== null) fields.push(new Field(value, { problems, locate }));
     }
-    const value = valueOf(document, file);
-    const locate = (path: Path, spot: Spot): Place => placeAt(offsetOf(document, text, path, spot));
-    if (value !== null) fields.push(new Field(value, { problems, locate }));
+  } catch (error) {
+    if (!(error instanceof YamlFault)) throw error;
+    if (faults.length === 0) faults.push(error);
   }
-  return fields;
+  const all = [...reader.tagged.map((node) => tagFault(node, text)), ...faults];
+  if (all.length === 0) return fields;
+  throw new InputError(all.map(({ offset, message }) => ({ place: placeAt(offset), message })));
 }
 
 /** The one document of a file. An empty file is an empty mapping. */
@@ -53,52 +78,34 @@ export function parseYaml(text: string, file: string): Field {
   return first ?? new Field({}, { problems: [], locate: () => ({ file }) });
 }
 
-interface Fault {
-  offset: number;
-  message: string;
-}
-
-function syntaxFault({ code, message, pos }: YAMLError): Fault {
-  if (code === "RESOURCE_EXHAUSTION") return { offset: pos[0], message: "This is nested too deeply." };
+function syntaxFault({ code, message, pos }: YAMLError): YamlFault {
   const quotingHelps = code === "BLOCK_AS_IMPLICIT_KEY" || code === "UNEXPECTED_TOKEN";
   const advice = quotingHelps
     ? ' If a value holds ": " or starts with a quote, { or [, put it in quotes.'
     : "";
-  return { offset: pos[0], message: `${message}.${advice}` };
+  return new YamlFault(pos[0], `${message}.${advice}`);
 }
 
 /** YAML drops a leading `!` as a tag, which would turn a negated expression into its opposite. */
-function tagFaults(document: Document, text: string): Fault[] {
-  const faults: Fault[] = [];
-  if (!text.includes("!")) return faults;
-  visit(document, (_key, node) => {
-    if (!isNode(node) || node.tag === undefined) return;
-    faults.push({
-      offset: Math.max(0, text.lastIndexOf("!", (node.range?.[0] ?? 0) - 1)),
-      message: `YAML reads "!" here as a tag and drops it. Put the whole value in quotes.`,
-    });
-  });
-  return faults;
-}
-
-function valueOf(document: Document, file: string): unknown {
-  try {
-    const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
-    // An alias inside its own anchor makes a value with no end; this throws on one.
-    JSON.stringify(value);
-    return value;
-  } catch (error) {
-    const message = error instanceof TypeError ? "An alias refers to itself." : (error as Error).message;
-    throw new InputError([{ place: { file }, message }]);
-  }
+function tagFault(node: Node, text: string): YamlFault {
+  return new YamlFault(
+    Math.max(0, text.lastIndexOf("!", startOf(node) - 1)),
+    `YAML reads "!" here as a tag and drops it. Put the whole value in quotes.`,
+  );
 }
 
 /** Where the deepest node on the path that exists begins. */
-function offsetOf(document: Document, text: string, path: Path, spot: Spot): number {
-  let node: unknown = document.contents;
+function offsetOf(
+  root: unknown,
+  targets: ValueReader["targets"],
+  text: string,
+  path: Path,
+  spot: Spot,
+): number {
+  let node = root;
   let key: unknown;
   for (const step of path) {
-    const parent = isAlias(node) ? node.resolve(document) : node;
+    const parent = isAlias(node) ? targets.get(node) : node;
     const pair = isMap(parent)
       ? parent.items.find((item) => isScalar(item.key) && String(item.key.value) === step)
       : undefined;
@@ -112,8 +119,4 @@ function offsetOf(document: Document, text: string, path: Path, spot: Spot): num
   // An offset into the value maps onto the file only where no escape or folding lies between.
   const verbatim = text.slice(start, node.range?.[1]).indexOf(String(node.value).slice(0, spot + 1));
   return verbatim < 0 ? start : start + verbatim + spot;
-}
-
-function startOf(node: unknown): number {
-  return (node as Node | null)?.range?.[0] ?? 0;
 }

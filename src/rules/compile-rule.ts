@@ -51,6 +51,7 @@ function reworded({ atCall, atEnd }: Check, field: Field, scope: Scope): Check {
 /** Compiles written rules. Faults are reported on their fields. `taken` holds the ids already in use. */
 export function compileRules(fields: readonly Field[], outer: Scope, taken: Set<string>): Rule[] {
   const rules: Rule[] = [];
+  const copies = new Map<string, number>();
   for (const field of fields) {
     const kind = kindOf(field);
     const compiled = kind?.compile(field, outer);
@@ -60,7 +61,10 @@ export function compileRules(fields: readonly Field[], outer: Scope, taken: Set<
 
     let id = written.id ?? defaultId;
     if (written.id !== undefined && taken.has(id)) field.at("id").report(`Another rule has the id "${id}".`);
-    for (let copy = 2; taken.has(id); copy++) id = `${defaultId}#${copy}`;
+    while (taken.has(id)) {
+      copies.set(defaultId, (copies.get(defaultId) ?? 1) + 1);
+      id = `${defaultId}#${copies.get(defaultId)}`;
+    }
     taken.add(id);
 
     rules.push({

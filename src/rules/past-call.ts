@@ -34,6 +34,7 @@ export class PastCall {
   undone = false;
   #args: unknown;
   #result: unknown;
+  #text: string | undefined;
 
   constructor(index: number, begun: BegunCall) {
     this.index = index;
@@ -42,7 +43,7 @@ export class PastCall {
 
   endWith(outcome: Outcome): void {
     this.outcome = outcome;
-    this.#result = undefined;
+    this.#result = this.#text = undefined;
   }
 
   get tool(): string {
@@ -84,7 +85,7 @@ export class PastCall {
   }
 
   get text(): string {
-    return this.outcome ? resultText(this.#recordedResult) : "";
+    return this.outcome ? (this.#text ??= resultText(this.#recordedResult)) : "";
   }
 
   get #recordedResult(): unknown {

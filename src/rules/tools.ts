@@ -3,7 +3,7 @@ import type { Field } from "../input/field.ts";
 import { MissingEvidence } from "./evidence.ts";
 import { causeOf } from "./expression/faults.ts";
 import { type Condition, type Expression, Scope } from "./expression/scope.ts";
-import { fieldOf, fromCel, isNumber, show } from "./expression/values.ts";
+import { computedJson, fieldOf, isNumber, show } from "./expression/values.ts";
 import { argumentsOf, VARIABLES_AFTER_CALL } from "./expression/variables.ts";
 import type { Moment } from "./moment.ts";
 import type { Outcome } from "./past-call.ts";
@@ -62,7 +62,7 @@ export class Tools {
   }
 
   targetAt(moment: Moment): unknown {
-    return fromCel(this.#read("target", moment));
+    return computedJson(this.#read("target", moment));
   }
 
   /** Applies `failed_when` to a call that reported success. `moment` holds the result. */
@@ -86,7 +86,10 @@ export class Tools {
     const undo = this.declared.get(moment.call.tool)?.undo;
     if (!undo) return undefined;
     try {
-      return { tool: undo.tool, args: undo.args ? fromCel(undo.args.evaluate(moment)) : argumentsOf(moment) };
+      return {
+        tool: undo.tool,
+        args: undo.args ? computedJson(undo.args.evaluate(moment)) : argumentsOf(moment),
+      };
     } catch (error) {
       return { tool: undo.tool, args: null, problem: causeOf(error) };
     }

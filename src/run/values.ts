@@ -2,6 +2,10 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
+}
+
 const JSON_START = /^\s*(?:[[{"\d-]|true|false|null)/;
 
 /** A result as rules see it: text that is JSON is parsed, and anything else is left as it is. */

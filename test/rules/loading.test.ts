@@ -68,7 +68,7 @@ test.each([
   ],
   ["tools: {a: {undo: {tool: b}}}", 'r.yaml:1:13: Only a tool with "effect: reversible" can have an undo.'],
   ["rules: [{id: x, require: true}, {id: x, require: true}]", 'r.yaml:1:38: Another rule has the id "x".'],
-  ["rules: &r [*r]", "r.yaml: An alias refers to itself."],
+  ["rules: &r [*r]", "r.yaml:1:12: An alias refers to itself."],
 ])("%j is refused", (text, message) => expect(faultsOf(text)).toBe(message));
 
 test("a bad pattern and bad syntax are found at load", () => {
@@ -83,7 +83,7 @@ test("every faulty rule is reported at once", () => {
 
 test("an alias bomb and deep nesting are refused", () => {
   const levels = Array.from({ length: 12 }, (_, n) => `l${n + 1}: &l${n + 1} [${`*l${n},`.repeat(9)}]`);
-  expect(faultsOf(["l0: &l0 [x]", ...levels].join("\n"))).toMatch(/alias count/);
+  expect(faultsOf(["l0: &l0 [x]", ...levels].join("\n"))).toMatch(/aliases up to here/);
   expect(faultsOf(`rules: ${"[".repeat(50_000)}${"]".repeat(50_000)}`)).toMatch(/nested/);
   expect(faultsOf(`rules: [{require: "${"(".repeat(5000)}true${")".repeat(5000)}"}]`)).toMatch(/maxDepth/);
 });

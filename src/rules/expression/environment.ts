@@ -5,7 +5,7 @@ import { PastCall } from "../past-call.ts";
 import { compilePattern, type Pattern } from "../pattern.ts";
 import { latest, resultOf, versions } from "../recall/results.ts";
 import { seen } from "../recall/seen.ts";
-import { charge, chargeForSize } from "./budget.ts";
+import { charge, chargeForSize, chargeOnce } from "./budget.ts";
 import { REPLACED } from "./patches.ts";
 import { parseTimestamp } from "./timestamp.ts";
 import { isNumber, show } from "./values.ts";
@@ -28,7 +28,10 @@ function matches(text: string, source: string): boolean {
     if (patterns.size >= MAX_CACHED_PATTERNS) patterns.clear();
     patterns.set(source, compilePattern(source));
   }
-  return patterns.get(source)!.test(text);
+  const pattern = patterns.get(source)!;
+  chargeOnce(`pattern ${source}`, 100 + 2 * pattern.size);
+  charge((text.length * pattern.size) / 64);
+  return pattern.test(text);
 }
 
 function numberFor(name: string, value: unknown): number {

@@ -2,6 +2,7 @@
 // This is the only file that knows its internals, and the reason why its version is pinned.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { charge, chargeForSize } from "./budget.ts";
+import { costOf } from "./costs.ts";
 import { OPERATORS } from "./operators.ts";
 import { LOOPS, operandsOf, walk } from "./syntax-tree.ts";
 
@@ -57,34 +58,73 @@ export function patchBeforeCheck(root: ASTNode): void {
   });
 }
 
-function onValue(node: Internals, see: (value: unknown) => unknown, steps = 0): void {
-  if (node.meta.alternate) return onValue(node.meta.alternate, see, steps);
+function around(node: Internals, wrap: (evaluate: () => unknown) => unknown): void {
+  if (node.meta.alternate) return around(node.meta.alternate, wrap);
   const holder = node.meta.macro ?? node.meta;
   const { evaluate } = holder;
-  holder.evaluate = (evaluator, ast, context) => {
+  holder.evaluate = (evaluator, ast, context) => wrap(() => evaluate(evaluator, ast, context));
+}
+
+const PARTS_IN_A_STEP = 8;
+/** `exists` and `all` go on after an error, and making one is slow. */
+const ERROR_STEPS = 50;
+
+function chargeTurns([items, , ...body]: readonly ASTNode[]): void {
+  let parts = 0;
+  for (const node of body) walk(node, () => parts++);
+  const steps = Math.ceil(parts / PARTS_IN_A_STEP);
+  around(internals(body[0]!), (evaluate) => {
     charge(steps);
-    return see(evaluate(evaluator, ast, context));
+    return evaluate();
+  });
+  for (const node of body) {
+    around(internals(node), (evaluate) => {
+      try {
+        return evaluate();
+      } catch (error) {
+        charge(ERROR_STEPS);
+        throw error;
+      }
+    });
+  }
+  // A mapping's keys are listed before the first turn.
+  around(internals(items!), (evaluate) => {
+    const value = evaluate();
+    return Array.isArray(value) ? value : chargeForSize(value);
+  });
+}
+
+function chargeFunction(inner: Internals, name: string, operands: number): void {
+  const [builtIn, cost] = [inner.handle, costOf(name, operands)];
+  inner.handle = (args, ...rest) => {
+    cost(args as unknown[]);
+    const value = builtIn(args, ...rest);
+    // double("NaN") would compare as false with everything, and so slip past a `when`.
+    if (typeof value === "number" && !Number.isFinite(value)) throw new Error(`${name} gave ${value}`);
+    return value;
   };
 }
 
-const SIZED_BY_OPERANDS = new Set(["+", "in", "call", "rcall", "<", "<=", ">", ">="]);
-const FREE = new Set(["size", "first", "last", "has", "bind", "orValue", "or"]);
+const SIZED_BY_OPERANDS = new Set(["+", "<", "<=", ">", ">="]);
 
 export function patchAfterCheck(root: ASTNode): void {
   walk(root, (node) => {
     const inner = internals(node);
-    const operator = OPERATORS[node.op];
-    if (operator) {
-      const builtIn = inner.handle;
-      inner.handle = (left, right, ast, evaluator) =>
-        operator(left, right) ?? builtIn(left, right, ast, evaluator);
+    if (node.op === "call" || node.op === "rcall") {
+      const [name] = node.args;
+      if (LOOPS.has(name)) chargeTurns(operandsOf(node));
+      else if (!inner.meta.macro && !inner.meta.alternate)
+        chargeFunction(inner, name, operandsOf(node).length);
+      return;
     }
-    const name = node.op === "call" || node.op === "rcall" ? node.args[0] : "";
-    if (LOOPS.has(name)) {
-      onValue(internals(operandsOf(node)[2]!), (value) => value, 1);
-    } else if (SIZED_BY_OPERANDS.has(node.op) && !FREE.has(name)) {
-      for (const operand of operandsOf(node))
-        if (operand.op !== "value") onValue(internals(operand), chargeForSize);
-    }
+    const [operator, sized, builtIn] = [OPERATORS[node.op], SIZED_BY_OPERANDS.has(node.op), inner.handle];
+    if (!operator && !sized) return;
+    inner.handle = (left, right, ast, evaluator) => {
+      if (sized) {
+        chargeForSize(left);
+        chargeForSize(right);
+      }
+      return operator?.(left, right) ?? builtIn(left, right, ast, evaluator);
+    };
   });
 }

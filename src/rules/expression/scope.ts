@@ -5,16 +5,16 @@ import { withinBudget } from "./budget.ts";
 import { createEnvironment } from "./environment.ts";
 import { checkLiterals, explainFault } from "./faults.ts";
 import { patchAfterCheck, patchBeforeCheck } from "./patches.ts";
-import { walk } from "./syntax-tree.ts";
+import { namesIn, walk } from "./syntax-tree.ts";
 import { show } from "./values.ts";
-import type { Variables } from "./variables.ts";
+import type { Variable, Variables } from "./variables.ts";
 
 const MAX_LENGTH = 20_000;
 
 export interface Expression {
   source: string;
   type: string;
-  /** Variables, functions, `args.NAME` and `tool NAME`, those reached through `let` included. */
+  /** Built-in names, functions, `args.NAME` and `tool NAME`, those reached through `let` included. */
   mentions: ReadonlySet<string>;
   evaluate: (moment: Moment) => unknown;
 }
@@ -36,31 +36,48 @@ export function parseTree(source: string): ASTNode {
   return baseEnvironment().parse(source).ast;
 }
 
+export function isReserved(name: string): boolean {
+  return baseEnvironment().hasVariable(name);
+}
+
+interface Compiler {
+  environment: Environment;
+  context: object;
+}
+
 /** A set of names, and the compiler of expressions over them. */
 export class Scope {
-  readonly variables: Variables;
-  readonly #context = {};
-  #environment: Environment | undefined;
+  readonly #variables: Variables;
+  readonly #outer: Scope | undefined;
+  /** By the names that an expression uses. Declaring every name for each would take quadratic time. */
+  readonly #compilers = new Map<string, Compiler>();
 
-  constructor(variables: Variables) {
-    this.variables = variables;
+  /** `variables` hide those of `outer`. */
+  constructor(variables: Variables, outer?: Scope) {
+    this.#variables = variables;
+    this.#outer = outer;
+  }
+
+  variable(name: string): Variable | undefined {
+    return this.#variables.get(name) ?? this.#outer?.variable(name);
   }
 
   /** Throws the first fault in the source. */
   compileSource(source: string): Expression {
-    const mentions = this.#mentions(parseTree(source));
-    const program = (this.#environment ??= this.#createEnvironment()).parse(source);
+    const tree = parseTree(source);
+    const { environment, context } = this.#compilerFor(namesIn(tree));
+    const program = environment.parse(source);
     checkLiterals(program.ast);
     patchBeforeCheck(program.ast);
     const { error, type = "dyn" } = program.check();
     if (error) throw error;
     patchAfterCheck(program.ast);
-    const run = (): unknown => program(this.#context);
+    const run = (): unknown => program(context);
     const evaluate = (moment: Moment): unknown => {
       current = moment;
       return withinBudget(run);
     };
-    return { source, type, mentions, evaluate };
+    return { source, type, mentions: this.#mentions(tree), evaluate };
   }
 
   /** Compiles the field's value, or a part of it that starts at `offset`. Faults are reported on the field. */
@@ -68,7 +85,7 @@ export class Scope {
     try {
       return this.compileSource(source);
     } catch (error) {
-      const fault = explainFault(error, this.variables.keys(), baseEnvironment());
+      const fault = explainFault(error, this.#names(), baseEnvironment());
       field.report(fault.message, offset + fault.offset);
       return undefined;
     }
@@ -89,21 +106,31 @@ export class Scope {
     return { ...expression, holds };
   }
 
-  #createEnvironment(): Environment {
-    const environment = baseEnvironment().clone();
-    for (const [name, { type, read }] of this.variables) {
-      environment.registerVariable(name, type);
-      Object.defineProperty(this.#context, name, { get: () => read(current) });
+  #names(): string[] {
+    return [...this.#variables.keys(), ...(this.#outer ? this.#outer.#names() : [])];
+  }
+
+  #compilerFor(names: readonly string[]): Compiler {
+    if (this.#outer && !names.some((name) => this.#variables.has(name)))
+      return this.#outer.#compilerFor(names);
+    const key = names.join();
+    let compiler = this.#compilers.get(key);
+    if (compiler) return compiler;
+    this.#compilers.set(key, (compiler = { environment: baseEnvironment().clone(), context: {} }));
+    for (const name of names) {
+      const variable = this.variable(name);
+      if (!variable) continue;
+      compiler.environment.registerVariable(name, variable.type);
+      Object.defineProperty(compiler.context, name, { get: () => variable.read(current) });
     }
-    return environment;
+    return compiler;
   }
 
   #mentions(tree: ASTNode): Set<string> {
     const mentions = new Set<string>();
     walk(tree, (node, bound) => {
       if (node.op === "id" && !bound.includes(node.args)) {
-        mentions.add(node.args);
-        for (const inner of this.variables.get(node.args)?.mentions ?? []) mentions.add(inner);
+        for (const inner of this.variable(node.args)?.mentions ?? [node.args]) mentions.add(inner);
       } else if (node.op === "." || node.op === ".?") {
         if (node.args[0].args === "args" && node.args[0].op === "id") mentions.add(`args.${node.args[1]}`);
       } else if (node.op === "call") {

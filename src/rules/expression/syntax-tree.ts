@@ -35,7 +35,18 @@ export function walk(
   const binds = node.op === "rcall" && (LOOPS.has(node.args[0]) || node.args[0] === "bind");
   const variable = binds && operands[1]?.op === "id" ? operands[1].args : undefined;
   operands.forEach((operand, position) => {
-    if (variable === undefined || position === 0) walk(operand, visit, bound);
+    // The value of a `cel.bind` cannot see the name that it is bound to.
+    const outside = position === 0 || (position === 2 && (node.args as unknown[])[0] === "bind");
+    if (variable === undefined || outside) walk(operand, visit, bound);
     else if (position > 1) walk(operand, visit, [...bound, variable]);
   });
+}
+
+/** The names that an expression takes from its scope, each once. */
+export function namesIn(tree: ASTNode): string[] {
+  const names = new Set<string>();
+  walk(tree, (node, bound) => {
+    if (node.op === "id" && !bound.includes(node.args)) names.add(node.args);
+  });
+  return [...names];
 }

@@ -61,6 +61,8 @@ export function variablesBeforeCall(now: Date | undefined): Variables {
       user_messages: {
         type: "list<string>",
         read: ({ history }) => {
+          const partial = history.gaps.find((gap) => gap.missing === "spans");
+          if (partial) throw new MissingEvidence(partial);
           if (history.userMessages.length === 0) throw new MissingEvidence(LACKS.messages);
           return history.userMessages;
         },

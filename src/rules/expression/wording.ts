@@ -5,7 +5,7 @@ import { shorten } from "../../run/values.ts";
 import type { Moment } from "../moment.ts";
 import { type Expression, parseTree, type Scope } from "./scope.ts";
 import { walk } from "./syntax-tree.ts";
-import { fromCel, show } from "./values.ts";
+import { fromCel, isMapping, show } from "./values.ts";
 
 export type Wording = (moment: Moment) => string;
 
@@ -30,7 +30,8 @@ export function compileTemplate(field: Field, scope: Scope): Wording {
   return (moment) =>
     template.replace(PLACEHOLDER, (_whole, _source, index: number) => {
       const text = tryTo(() => {
-        const value = fromCel(expressions.get(index)!.evaluate(moment));
+        const given = expressions.get(index)!.evaluate(moment);
+        const value = Array.isArray(given) || isMapping(given) ? given : fromCel(given);
         return typeof value === "string" ? shorten(value, 200) : show(value);
       });
       return text ?? "?";
@@ -50,9 +51,10 @@ export function compileValues({ source }: Expression, scope: Scope): Wording {
   walk(parseTree(source), (node, bound) => {
     const path = pathOf(node);
     const [root = ""] = path?.split(".") ?? [];
-    if (path && root !== "calls" && scope.variables.has(root) && !bound.includes(root)) found.add(path);
+    if (path && root !== "calls" && scope.variable(root) && !bound.includes(root)) found.add(path);
   });
-  const paths = [...found].filter((path) => ![...found].some((longer) => longer.startsWith(`${path}.`)));
+  const parents = new Set([...found].map((path) => path.replace(/\.?[^.]+$/, "")));
+  const paths = [...found].filter((path) => !parents.has(path));
   const compiled = new Map<string, Expression>();
   const describe = (path: string, moment: Moment): string => {
     if (!compiled.has(path)) compiled.set(path, scope.compileSource(path));

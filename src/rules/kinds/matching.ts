@@ -32,6 +32,15 @@ export function matchesPartly(pattern: unknown, value: unknown): boolean {
   return `${pattern as string}` === `${value as string}`;
 }
 
+interface Matches {
+  read: number;
+  all: PastCall[];
+  /** Those not yet found to have failed or been undone. */
+  hopeful: PastCall[];
+  /** Some call's arguments were not recorded. */
+  unreadable: boolean;
+}
+
 /** Calls of one tool, or only those with certain arguments. */
 export class CallPattern {
   readonly tool: string;
@@ -56,28 +65,50 @@ export class CallPattern {
     return !this.#args || matchesPartly(this.#args, args);
   }
 
+  /** Reads each call once, so that asking again costs the same at any length of run. */
+  #known(history: History): Matches {
+    const known = history.memo(this.#args ? this : `calls of ${this.tool}`, (): Matches => ({
+      read: 0,
+      all: [],
+      hopeful: [],
+      unreadable: false,
+    }));
+    const calls = history.callsTo(this.tool);
+    for (; known.read < calls.length; known.read++) {
+      const call = calls[known.read]!;
+      if (this.#args && call.begun.args === undefined) known.unreadable = true;
+      else if (this.matches(call.begun)) {
+        known.all.push(call);
+        known.hopeful.push(call);
+      }
+    }
+    return known;
+  }
+
   /** The calls that are known to match. */
   callsIn(history: History): readonly PastCall[] {
-    const all = history.callsTo(this.tool);
-    if (!this.#args) return all;
-    const known = history.memo(this, () => ({ read: 0, matching: [] as PastCall[] }));
-    for (; known.read < all.length; known.read++) {
-      const call = all[known.read]!;
-      if (matchesPartly(this.#args, call.begun.args)) known.matching.push(call);
-    }
-    return known.matching;
+    return this.#args ? this.#known(history).all : history.callsTo(this.tool);
+  }
+
+  hasSucceeded(history: History): boolean {
+    const known = this.#known(history);
+    if (known.hopeful[0]?.succeeded) return true;
+    known.hopeful = known.hopeful.filter(
+      ({ undone, outcome }) => !undone && (!outcome || outcome.ok || outcome.doubt),
+    );
+    return known.hopeful.some((call) => call.succeeded);
   }
 
   /** Throws if there may be more matching calls than `callsIn` gives. */
   requireAll(history: History): void {
     history.requireAllCalls([this.tool]);
-    if (this.#args) for (const call of history.callsTo(this.tool)) this.matches(call.begun);
+    if (this.#args && this.#known(history).unreadable) throw new MissingEvidence(LACKS.arguments(this.tool));
   }
 
   /** Throws if more of the matching calls may have succeeded than are known to. */
   requireOutcomes(history: History, { runIsOver }: { runIsOver: boolean }): void {
     this.requireAll(history);
-    for (const { outcome, undone } of this.callsIn(history)) {
+    for (const { outcome, undone } of this.#known(history).hopeful) {
       if (undone) continue;
       if (outcome?.doubt) throw new MissingEvidence(outcome.doubt);
       if (!outcome && runIsOver) throw new MissingEvidence(LACKS.outcome(this.tool));

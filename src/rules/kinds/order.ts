@@ -4,7 +4,7 @@ import type { CallPattern } from "./matching.ts";
 
 /** The breach, if this call begins before any matching call has succeeded. Serves `before` and `after`. */
 export function requireEarlier(earlier: CallPattern, { history, call }: Moment): Breach | undefined {
-  if (earlier.callsIn(history).some((past) => past.succeeded)) return undefined;
+  if (earlier.hasSucceeded(history)) return undefined;
   earlier.requireOutcomes(history, { runIsOver: false });
   return {
     message: `${call.tool} was called before a successful ${earlier.label}.`,

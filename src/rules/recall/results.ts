@@ -1,11 +1,24 @@
 import { canonicalJson } from "../../run/values.ts";
-import { childrenOf, fieldOf, fromCel } from "../expression/values.ts";
+import { chargeOnce } from "../expression/budget.ts";
+import { childrenOf, computedJson, fieldOf, fromCel } from "../expression/values.ts";
 import type { History } from "../history.ts";
 import type { PastCall } from "../past-call.ts";
 import { type Filed, NewestIndex } from "./newest-index.ts";
 
+const INDEX_STEPS = 10_000;
+
 function keyOf(value: unknown): string {
   return canonicalJson(fromCel(value));
+}
+
+function keyToFind(value: unknown): string {
+  return canonicalJson(computedJson(value));
+}
+
+/** Each index reads the whole run, and an expression can ask for as many as it has loop turns. */
+function indexFor(history: History, key: string, filing: (call: PastCall) => Filed[]): NewestIndex {
+  chargeOnce(key, INDEX_STEPS);
+  return history.memo(key, () => new NewestIndex(history, filing));
 }
 
 function fileByArguments(call: PastCall, tool: string, names: readonly string[]): Filed[] {
@@ -20,10 +33,9 @@ export function resultOf(history: History, tool: string, wanted: object): unknow
   const names = [
     ...(wanted instanceof Map ? (wanted as Map<string, unknown>).keys() : Object.keys(wanted)),
   ].sort();
-  const create = (): NewestIndex => new NewestIndex(history, (call) => fileByArguments(call, tool, names));
-  return history
-    .memo(JSON.stringify([tool, names]), create)
-    .find(keyOf(names.map((name) => fieldOf(wanted, name))));
+  return indexFor(history, JSON.stringify([tool, names]), (call) => fileByArguments(call, tool, names)).find(
+    keyToFind(names.map((name) => fieldOf(wanted, name))),
+  );
 }
 
 /** Breadth first, so that the outermost object with a value is filed before any other. */
@@ -41,15 +53,15 @@ function fileByField(call: PastCall, field: string): Filed[] {
 
 function indexByField(history: History, field: string): NewestIndex {
   history.requireAllCalls();
-  return history.memo(`field ${field}`, () => new NewestIndex(history, (call) => fileByField(call, field)));
+  return indexFor(history, `field ${field}`, (call) => fileByField(call, field));
 }
 
 /** `latest`: the object with this field and value in the newest result that has one. */
 export function latest(history: History, field: string, value: unknown): unknown {
-  return indexByField(history, field).find(keyOf(value));
+  return indexByField(history, field).find(keyToFind(value));
 }
 
 /** `versions`: that object from every result that has one, newest first. */
 export function versions(history: History, field: string, value: unknown): unknown[] {
-  return indexByField(history, field).findAll(keyOf(value));
+  return indexByField(history, field).findAll(keyToFind(value));
 }

@@ -1,4 +1,5 @@
 // What "a whole token" means for `seen`.
+import { charge } from "../expression/budget.ts";
 
 const WORD = /[\p{L}\p{M}\p{N}_]+/gu;
 /** These scripts put no spaces between words, so each of their letters is a word. */
@@ -27,7 +28,10 @@ function splitsToken(text: string, at: number): boolean {
 }
 
 export function holdsToken(text: string, token: string): boolean {
+  // A plain search is far quicker than other work on text.
+  charge(1 + (text.length >> 10));
   for (let at = text.indexOf(token); at >= 0; at = text.indexOf(token, at + 1)) {
+    charge(1 + (token.length >> 6));
     if (!splitsToken(text, at) && !splitsToken(text, at + token.length)) return true;
   }
   return false;
