@@ -1,16 +1,14 @@
 #!/usr/bin/env node
 import { readdirSync } from "node:fs";
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError } from "../input/input-error.ts";
+import { VERSION } from "../settings/version.ts";
 import { EXIT } from "./exit-codes.ts";
 
-const { version, description } = createRequire(import.meta.url)("spanwarden/package.json") as {
-  version: string;
-  description: string;
-};
-
-const program = new Command("spanwarden").description(description).version(version).exitOverride();
+const program = new Command("spanwarden")
+  .description("Test, back-test and guard what AI agents do.")
+  .version(VERSION)
+  .exitOverride();
 
 // Each file declares one command, and imports what does the work only once it is run.
 const commands = new URL("commands/", import.meta.url);

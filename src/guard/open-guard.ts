@@ -4,6 +4,7 @@ import { InputError } from "../input/input-error.ts";
 import { readText } from "../input/read-text.ts";
 import { openModel } from "../llm/model.ts";
 import { compileRuleFile, parseRuleFile, RuleSet } from "../rules/rule-set.ts";
+import { dataFolder } from "../settings/data-folder.ts";
 import { guardSchema, type GuardSettings } from "../settings/guard.ts";
 import { loadSettings, type ResolvedSettings, type Settings } from "../settings/settings.ts";
 import { openStore } from "../store/open-store.ts";
@@ -12,8 +13,6 @@ import { attachSignoz } from "./outside/signoz.ts";
 import { attachTelemetry } from "./outside/telemetry.ts";
 import { attachWebhook } from "./outside/webhook.ts";
 import { DEFAULT_THRESHOLDS, Policy, type Thresholds } from "./policy.ts";
-
-const DEFAULT_DATA = ".spanwarden";
 
 /** Each of these overrides the settings file. */
 export interface GuardOptions {
@@ -40,7 +39,7 @@ export function resolveSettings(options: GuardOptions): ResolvedSettings {
   const settings = loadSettings(options.config);
   const written = settings.guard ?? {};
   const given = Object.entries({
-    data: options.data ?? settings.resolvePath(written.data ?? DEFAULT_DATA),
+    data: dataFolder(options.data, settings),
     store: options.store ?? (process.env.SPANWARDEN_STORE || undefined),
     max_budget: options.maxBudget,
     thresholds: options.thresholds && { ...written.thresholds, ...options.thresholds },

@@ -11,6 +11,7 @@ import { SuiteHistory } from "../testing/history/reader.ts";
 import { type Access, siteCheck, tokenCheck } from "./access.ts";
 import { dashboardRoutes, type Scene, servePage } from "./dashboard.ts";
 import { feed, liveQuery } from "./live.ts";
+import { withLoadLimit } from "./load-limit.ts";
 import { openApiDocument } from "./openapi.ts";
 import type { Asked, Route } from "./route.ts";
 import { guardRoutes } from "./routes.ts";
@@ -18,6 +19,7 @@ import { suiteRoutes } from "./suite-routes.ts";
 import type { Tokens } from "./tokens.ts";
 
 const EXPIRY_SWEEP_MS = 2000;
+const RECEIVE_TIMEOUT_MS = 60_000;
 const INTERNAL_ERROR_CLOSE = 1011;
 
 export interface ServerOptions {
@@ -27,7 +29,6 @@ export interface ServerOptions {
   /** 0 takes any free port. */
   port: number;
   publicUrl?: string | undefined;
-  extraRoutes?: readonly Route[] | undefined;
   /** The folder in which `test` records its suites. */
   data?: string | undefined;
   /** For links to traces. */
@@ -55,6 +56,7 @@ function asGuardError(error: FastifyError | GuardError): GuardError {
 function sendError(error: FastifyError | GuardError, _request: unknown, reply: FastifyReply): void {
   const { code, message } = asGuardError(error);
   if (code === "unauthorized") void reply.header("www-authenticate", "Bearer");
+  if (code === "unavailable") void reply.header("retry-after", "1");
   void reply.code(STATUS_OF_CODE[code]).send({ error: code, message });
 }
 
@@ -90,13 +92,13 @@ async function createApp({
   tokens,
   host,
   publicUrl,
-  extraRoutes = [],
   data,
   signoz,
   scenes = [],
 }: ServerOptions): Promise<FastifyInstance> {
   const app = Fastify({
     bodyLimit: MAX_REQUEST_BYTES,
+    requestTimeout: RECEIVE_TIMEOUT_MS,
     // Percent-encoding takes up to nine characters for one.
     routerOptions: { maxParamLength: MAX_ID_LENGTH * 9 },
     frameworkErrors: sendError,
@@ -122,9 +124,8 @@ async function createApp({
     ...guardRoutes(guard),
     ...dashboardRoutes(guard, scenes, signoz),
     ...(history ? suiteRoutes(history) : []),
-    ...extraRoutes,
   ];
-  for (const route of routes) addRoute(app, route);
+  for (const route of withLoadLimit(routes)) addRoute(app, route);
   await servePage(app);
   app.get("/openapi.json", async () => openApiDocument(routes));
   app.get("/v1/live", { websocket: true, config: { access: "operator" } }, async (socket, { query }) => {
