@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import type { z } from "zod";
 import { Field } from "../input/field.ts";
 import { InputError } from "../input/input-error.ts";
 import { dataFolder } from "../settings/data-folder.ts";
@@ -45,14 +46,17 @@ export interface TestFlags extends Selection, BaselineFlags {
 
 type Target = { url: string } | { command: string; cwd: string };
 
+export function parseFlag<Value>(flag: string, typed: string | undefined, schema: z.ZodType<Value>): Value {
+  return new Field(typed, { problems: [], locate: () => ({ file: flag }) }).parseOrThrow(schema);
+}
+
 /** A flag's number, else the setting's. */
 export function numberFrom(
   settings: Settings,
   key: keyof typeof testingNumbers,
   typed: string | undefined,
 ): number | undefined {
-  const locate = (): { file: string } => ({ file: `--${key.replaceAll("_", "-")}` });
-  return new Field(typed, { problems: [], locate }).parseOrThrow(testingNumbers[key]) ?? settings[key];
+  return parseFlag(`--${key.replaceAll("_", "-")}`, typed, testingNumbers[key]) ?? settings[key];
 }
 
 /** `onTable` hears of each CSV file that the scenarios were made from. */

@@ -129,7 +129,7 @@ export class Report {
   }
 }
 
-function streamOutput(stream: NodeJS.WriteStream): Output {
+export function streamOutput(stream: NodeJS.WriteStream): Output {
   const { FORCE_COLOR, NO_COLOR, TERM, CI } = process.env;
   const capable = stream.isTTY && TERM !== "dumb";
   return {
