@@ -2,8 +2,9 @@
 import { InputError } from "../../input/input-error.ts";
 import { didYouMean } from "../../input/spelling.ts";
 import type { Run } from "../../run/run.ts";
-import { isRecord, parseResult, resultText, shorten } from "../../run/values.ts";
+import { isRecord, parseResult, resultText } from "../../run/values.ts";
 import { addTo } from "../../traces/lists.ts";
+import { excerpt } from "../secrets.ts";
 
 function valueIn(fields: unknown, name: string): unknown {
   if (!isRecord(fields)) return undefined;
@@ -55,7 +56,7 @@ export class RunField {
   }
 
   unusable(run: Run, why: string): InputError {
-    const [id, value] = [run.id, this.in(run)].map((each) => shorten(JSON.stringify(each), 80));
+    const [id, value] = [run.id, this.in(run)].map((each) => excerpt(JSON.stringify(each), 80));
     return new InputError(`${this.#flag}: in run ${id}, "${this.name}" is ${value}, which ${why}.`);
   }
 

@@ -38,7 +38,7 @@ const GAUGES: Record<Measure, Gauge> = {
   },
   tokens: sampled("tokens", 0.05),
   cost: sampled("cost", 0.05),
-  durationMs: sampled("durationMs", 0.2, 50),
+  durationMs: sampled("durationMs", 0.25, 100),
 };
 
 /** A difference that is large enough to matter, and whether it is more than noise. */

@@ -50,6 +50,8 @@ function describeDifferences(differences: readonly Difference[]): Block[] {
     rows.length > SHOWN_DIFFERENCES && `${rows.length - SHOWN_DIFFERENCES} more are in the JSON report.`,
     noise.length > 0 &&
       `${plural(noise.length, "difference")} could be noise, and ${noise.length > 1 ? "are" : "is"} left out.`,
+    shifts.some(({ measure }) => measure === "durationMs") &&
+      "Time also shifts with the load on the machine and on the model's provider.",
     needed > 0 &&
       `To tell a shift from noise, save the baseline and compare with --repeat ${needed} or more.`,
   ];

@@ -13,8 +13,9 @@ const RUN_IT = 'Run "spanwarden test" on it.';
 /** The newest recording of a scenario, or why there is none that fits it. */
 export type Recordings = (scenario: Scenario) => Promise<Graded | Doubt>;
 
-function wasAsked({ input, turns: planned }: Scenario, { input: recorded, turns }: Material): boolean {
-  const asked = planned ? planned.slice(0, turns?.length).map((turn) => turn.input) : input;
+function wasAsked({ input, turns: planned }: Scenario, { input: recorded, turns, doubt }: Material): boolean {
+  // A conversation that broke off has only its first turns.
+  const asked = planned ? planned.slice(0, doubt && turns?.length).map((turn) => turn.input) : input;
   return !planned === !turns && canonicalJson(withoutSecrets(asked)) === canonicalJson(recorded);
 }
 
