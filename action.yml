@@ -70,7 +70,7 @@ runs:
         cd "$RUNNER_TEMP/spanwarden-signoz"
         # The job's own SigNoz credentials and exporter settings are not meant for this instance.
         cat > environment.sh <<'END'
-        unset "${!SIGNOZ_@}" "${!OTEL_@}"
+        unset "${!SIGNOZ_@}" "${!OTEL_EXPORTER_OTLP_@}"
         END
         echo "export SIGNOZ_URL='$SIGNOZ_URL' OTEL_EXPORTER_OTLP_ENDPOINT='$COLLECTOR_URL'" >> environment.sh
         . ./environment.sh

@@ -6,6 +6,7 @@ import { Field } from "../../src/input/field.ts";
 import { verdictOf } from "../../src/rules/finding.ts";
 import { gradeRun } from "../../src/rules/grade.ts";
 import { compileRuleFile } from "../../src/rules/rule-set.ts";
+import { priceRun } from "../../src/settings/prices.ts";
 import { gradeStored } from "../../src/testing/signoz/grade-stored.ts";
 import { spansOfOtlp } from "../../src/traces/containers/otlp-json.ts";
 import { runFromSpans } from "../../src/traces/run-from-spans.ts";
@@ -109,6 +110,15 @@ test.each([
   ]);
   const verdicts = Object.fromEntries(results[0].findings.map(({ rule, verdict }: any) => [rule, verdict]));
   expect(verdicts).toEqual({ tokens: "fail", ...expected });
+});
+
+test("a cost from the settings' prices is not put in doubt by another rounded number", () => {
+  const spans = spansOf([model({ "gen_ai.request.model": "m", temperature: 0.7 })]);
+  const run = runFromSpans(
+    "t",
+    spans.map((span) => ({ ...span, rounded: span.parentId ? ["temperature"] : [] })),
+  );
+  expect(gradeStored(rulesOf({ max_cost: 1 }), priceRun(run, { m: { input: 1, output: 1 } }))).toEqual([]);
 });
 
 test("a suite is polled in few queries, through rate limits, and late spans still count", async () => {

@@ -31,9 +31,12 @@ export function despiteRounding(run: Run): { run: Run; extremes: Run[] } {
 
   const extremes = bounds.map((bound) => {
     const usage = new Map(modelCallsOf(bound).map((call) => [call.spanId, call]));
-    const steps = run.steps.map((step) =>
-      step.type === "model_call" ? { ...step, call: usage.get(step.call.spanId) ?? step.call } : step,
-    );
+    const steps = run.steps.map((step) => {
+      if (step.type !== "model_call") return step;
+      const call = usage.get(step.call.spanId) ?? step.call;
+      // A cost that the span does not give was worked out from the settings' prices.
+      return { ...step, call: { ...call, cost: call.cost ?? step.call.cost } };
+    });
     return { ...run, toolCalls, steps };
   });
   return { run: { ...run, toolCalls }, extremes };
