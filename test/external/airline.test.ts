@@ -21,8 +21,13 @@ test("check gives τ-bench's pass^k for gpt-4o's runs", async () => {
 test("the airline rules catch what their README says", async () => {
   const { labels } = await summaryOf("check", "--rules", RULES, "--bad", "wrongWrites", "--good", "reward");
   expect(labels).toMatchObject({
-    ...{ bad: 86, caught: { count: 55 }, caughtAtWrongCall: 51, caughtInconclusively: 0 },
-    ...{ good: 216, wronglyStopped: { count: 4 }, flagged: { count: 16 } },
+    bad: 86,
+    caught: { count: 55 },
+    caughtAtWrongCall: 51,
+    caughtInconclusively: 0,
+    good: 216,
+    wronglyStopped: { count: 4 },
+    flagged: { count: 16 },
   });
 });
 

@@ -39,7 +39,9 @@ test("check sums up by rule, against labels and against earlier rules", async ()
     { rule: "idle", runs: 0 },
   ]);
   expect(summary.labels).toMatchObject({
-    ...{ bad: 3, good: 3, caughtAtWrongCall: 1 },
+    bad: 3,
+    good: 3,
+    caughtAtWrongCall: 1,
     caught: { names: ["caught", "caught early"] },
     missed: { names: ["too late"] },
     wronglyStopped: { names: ["stopped"] },

@@ -166,7 +166,7 @@ test.each([
     'cases: [{ order: 1 }]\ninput: "{{ordr}}"',
     's.yaml:3:8: The cases have no variable "ordr". Did you mean "order"?',
   ],
-  ["cases: [{ order: 1 }]\ninput: {{order}}", 'Put it in quotes: "{{order}}"'],
+  ["cases: [{ order: 1 }]\ninput: {{order}}", "put it in quotes"],
   ["cases: []\ninput: hi", "There are no cases here."],
   ["input: hi\nturns: [{ input: hi }]", 'Give "input" or "turns", not both.'],
   ["turns: [{ input: hi }]", "This check is for one reply."],
@@ -187,7 +187,9 @@ test("check joins the traces of a conversation, and orders only calls that did n
       "gen_ai.tool.name": tool,
     };
     const span = {
-      ...{ traceId: `${++made}`.padStart(32, "0"), spanId: `${made}`.padStart(16, "0"), name: tool },
+      traceId: `${++made}`.padStart(32, "0"),
+      spanId: `${made}`.padStart(16, "0"),
+      name: tool,
       ...{
         startTimeUnixNano: `${1700000000 + start}000000000`,
         endTimeUnixNano: `${1700000000 + end}000000000`,

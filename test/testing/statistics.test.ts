@@ -58,8 +58,15 @@ test("the rank test agrees with trying every split, and on passes and failures w
 });
 
 const entry = (name: string, tokens: number[]): Entry => ({
-  ...{ name, file: "", verdict: "pass", passes: tokens.length, attempts: tokens.length },
-  ...{ tokens, sequences: [], cost: [], durationMs: [] },
+  name,
+  file: "",
+  verdict: "pass",
+  passes: tokens.length,
+  attempts: tokens.length,
+  tokens,
+  sequences: [],
+  cost: [],
+  durationMs: [],
 });
 
 test("an unchanged noisy suite seldom shows a shift, and a doubled scenario nearly always does", () => {

@@ -13,8 +13,6 @@ export interface Variable {
 export type Variables = ReadonlyMap<string, Variable>;
 
 export const PLACEHOLDER = /\{\{([^{}]+)\}\}/g;
-/** What YAML makes of `{{name}}` without quotes. */
-const UNQUOTED = /^\{ ?([^{}]+?) ?\}$/;
 const CEL_PARTS =
   /\/\/.*|(\b[rR])("""|'''|"|')([^]*?)\2|("""|'''|"|')((?:\\.|[^\\])*?)\4|\{\{([^{}]+)\}\}|(?:\bmatches\s*)?\(|\)/g;
 const CEL_SCALAR = /^(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?|true|false)$/;
@@ -68,11 +66,10 @@ export function fillVariables(field: Field, variables: Variables, path = ""): un
   const { value } = field;
   if (Array.isArray(value)) return field.items().map((item) => fillVariables(item, variables, path));
   if (isRecord(value)) {
-    const entries = Object.keys(value).map((key) => {
-      const unquoted = value[key] === null && UNQUOTED.exec(key)?.[1];
-      if (unquoted) field.report(`YAML reads this as a mapping. Put it in quotes: "{{${unquoted}}}".`);
-      return [key, fillVariables(field.at(key), variables, `${path}/${key}`)];
-    });
+    const entries = Object.keys(value).map((key) => [
+      key,
+      fillVariables(field.at(key), variables, `${path}/${key}`),
+    ]);
     return Object.fromEntries(entries);
   }
   if (typeof value !== "string" || !value.includes("{{")) return value;
