@@ -190,10 +190,8 @@ test("check joins the traces of a conversation, and orders only calls that did n
       traceId: `${++made}`.padStart(32, "0"),
       spanId: `${made}`.padStart(16, "0"),
       name: tool,
-      ...{
-        startTimeUnixNano: `${1700000000 + start}000000000`,
-        endTimeUnixNano: `${1700000000 + end}000000000`,
-      },
+      startTimeUnixNano: `${1700000000 + start}000000000`,
+      endTimeUnixNano: `${1700000000 + end}000000000`,
       attributes: Object.entries(attributes).map(([key, stringValue]) => ({ key, value: { stringValue } })),
     };
     return JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] });
