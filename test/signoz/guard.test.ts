@@ -23,6 +23,13 @@ test.each<[string, FakeOptions["interfere"]]>([
   expect(await run.ask("look")).toMatchObject({ decision: "allow", score: 10, signoz: "unavailable" });
 });
 
+test("queries do not pile up on a SigNoz that is behind", async () => {
+  const { env, requests } = await fakeSignoz({ interfere: () => never });
+  const run = await guardedRun(await serve({ env }), "r1", "shopper");
+  for (let calls = 0; calls < 20; calls++) expect((await run.ask("look")).signoz).toBe("unavailable");
+  expect(requests.length).toBeLessThan(20);
+});
+
 test("the count does not wait for the spend", async () => {
   const { env } = await fakeSignoz({
     interfere: ({ body }) => (JSON.stringify(body).includes("spent") ? never : counted(2)),

@@ -9,8 +9,8 @@ import type { Guard } from "../guard.ts";
 const LIMIT_MS = 200;
 /** A late query runs on, since cutting it off costs both sides their connection and makes the next late too. */
 const GIVE_UP_MS = 5000;
-/** Past this, SigNoz is not keeping up, and more questions would only add to its load. */
-const MOST_UNANSWERED = 32;
+/** More queries would only keep a busy SigNoz behind. The one for the spend is dropped first. */
+const MOST_OVERDUE = 4;
 
 function describeSpend({ average, most }: Spend): string | undefined {
   const money = (cents: number): string => formatMoney(Math.round(cents) / 100, undefined);
@@ -19,7 +19,8 @@ function describeSpend({ average, most }: Spend): string | undefined {
 }
 
 export function attachAdvisor(guard: Guard, client: SignozClient, lookbackMs: number): void {
-  const unanswered = new Set<AbortController>();
+  /** Each with the time at which it is due. */
+  const unanswered = new Map<AbortController, number>();
   let warned = false;
   /** A wrong key would otherwise look like a slow SigNoz for ever. */
   const leaveOut = (error: unknown): undefined => {
@@ -28,19 +29,27 @@ export function attachAdvisor(guard: Guard, client: SignozClient, lookbackMs: nu
     process.emitWarning(`Spanwarden decides without SigNoz. ${error.message} ${error.cure}`);
   };
 
-  guard.advisor = async (subject) => {
-    if (unanswered.size >= MOST_UNANSWERED) return "unavailable";
-    const late = sleep(LIMIT_MS, undefined);
+  const ask = <T>(query: (signal: AbortSignal) => Promise<T>): Promise<T> => {
     const asking = new AbortController();
     const timer = setTimeout(() => asking.abort(), GIVE_UP_MS).unref();
-    unanswered.add(asking);
-    const window = windowOfLast(lookbackMs);
-    const counting = countViolations(client, subject, window, asking.signal).catch(leaveOut);
-    const spending = spendOf(client, subject, window, asking.signal).catch(() => undefined);
-    void Promise.all([counting, spending]).then(() => {
+    unanswered.set(asking, performance.now() + LIMIT_MS);
+    return query(asking.signal).finally(() => {
       clearTimeout(timer);
       unanswered.delete(asking);
     });
+  };
+
+  guard.advisor = async (subject) => {
+    const now = performance.now();
+    const overdue = [...unanswered.values()].filter((due) => due < now).length;
+    if (overdue >= MOST_OVERDUE) return "unavailable";
+    const late = sleep(LIMIT_MS, undefined);
+    const window = windowOfLast(lookbackMs);
+    const counting = ask((signal) => countViolations(client, subject, window, signal)).catch(leaveOut);
+    const spending =
+      overdue > 0
+        ? undefined
+        : ask((signal) => spendOf(client, subject, window, signal)).catch(() => undefined);
 
     const violations = await Promise.race([counting, late]);
     if (violations === undefined) return "unavailable";
@@ -48,5 +57,5 @@ export function attachAdvisor(guard: Guard, client: SignozClient, lookbackMs: nu
     const spend = violations > 0 ? await Promise.race([spending, late]) : undefined;
     return { violations, detail: spend && describeSpend(spend) };
   };
-  guard.closers.push(async () => unanswered.forEach((asking) => asking.abort()));
+  guard.closers.push(async () => unanswered.forEach((_due, asking) => asking.abort()));
 }
