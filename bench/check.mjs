@@ -5,7 +5,8 @@ import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { CLI, describeCost, measureNode } from "./measure-command.mjs";
 import { otlpExport, RULES, transcript, writeRecording } from "./recordings.mjs";
-import { count, scratchFolder, times } from "./timing.mjs";
+import { folder } from "./scratch.mjs";
+import { count, times } from "./timing.mjs";
 
 const AIRLINE_RUNS = path.join(import.meta.dirname, "../../shared/data/runs/airline.jsonl.gz");
 const AIRLINE_RULES = path.join(import.meta.dirname, "../examples/airline/rules.yaml");
@@ -20,7 +21,7 @@ for await (const chunk of createReadStream("runs.jsonl", "utf8")) {
 }`;
 
 const megabytes = Number(process.argv[2] ?? 1000);
-const cwd = scratchFolder();
+const cwd = folder();
 writeFileSync(path.join(cwd, "rules.yaml"), RULES);
 writeFileSync(path.join(cwd, "floor.mjs"), FLOOR);
 

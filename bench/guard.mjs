@@ -1,21 +1,19 @@
 // Times the embedded guard beside LangGraph, through createWarden.
 import assert from "node:assert/strict";
-import { mkdirSync } from "node:fs";
 import path from "node:path";
 import Database from "better-sqlite3";
 import { createWarden } from "spanwarden";
 import { guardedFlight, RULES, STEPS } from "./flight.mjs";
 import { installPeer } from "./peers.mjs";
-import { median, megabytesIn, millisecondsFor, ms, race, scratchFolder, times } from "./timing.mjs";
+import { folder, megabytesIn } from "./scratch.mjs";
+import { median, millisecondsFor, ms, race, times } from "./timing.mjs";
 
 process.env.LANGSMITH_TRACING = process.env.LANGCHAIN_TRACING_V2 = "false";
 const langgraph = await import(path.join(installPeer("langgraph"), "graphs.mjs"));
-const scratch = scratchFolder();
-const folder = (name) => mkdirSync(path.join(scratch, name), { recursive: true });
 
 /** The least that a journal must do: ten commits, one of them synced. */
 function bareCommits() {
-  const database = new Database(path.join(folder("floor"), "floor.db"));
+  const database = new Database(path.join(folder(), "floor.db"));
   database.exec("PRAGMA journal_mode = WAL; CREATE TABLE journal (body TEXT)");
   const insert = database.prepare("INSERT INTO journal VALUES (?)");
   return () => {
@@ -28,10 +26,10 @@ function bareCommits() {
 }
 
 async function fourSteps() {
-  const warden = await createWarden({ rules: RULES, data: folder("four") });
+  const warden = await createWarden({ rules: RULES, data: folder() });
   const { ours, peer, floor } = await race({
     ours: () => guardedFlight(warden),
-    peer: langgraph.fourSteps(path.join(folder("four-peer"), "graph.db"), STEPS),
+    peer: langgraph.fourSteps(path.join(folder(), "graph.db"), STEPS),
     floor: bareCommits(),
   });
   await warden.close();
@@ -42,7 +40,7 @@ async function fourSteps() {
 
 async function rollback(count = 1000) {
   const noteAt = (step) => `${step} `.padEnd(500, "x");
-  const [data, peerData] = [folder("long"), folder("long-peer")];
+  const [data, peerData] = [folder(), folder()];
   const rules = { tools: { step: { effect: "read" } }, rules: [{ tool_not_called: "drift" }] };
   const warden = await createWarden({ rules, data });
   const run = await warden.startRun();
@@ -89,7 +87,7 @@ async function longRuns() {
       { tool: "update", require: 'result_of("lookup", {"id": args.id}) != null' },
     ],
   };
-  const warden = await createWarden({ rules, data: folder("flat") });
+  const warden = await createWarden({ rules, data: folder() });
   const costPerCall = async (count) => {
     const run = await warden.startRun();
     await run.userMessage("Update all my orders.");

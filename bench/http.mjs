@@ -1,16 +1,13 @@
 // Times `spanwarden serve` beside a bare Fastify route that commits one row to SQLite.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import http from "node:http";
 import path from "node:path";
-import { json } from "node:stream/consumers";
 import { PLAN, RULES, STEPS } from "./flight.mjs";
-import { CLI } from "./measure-command.mjs";
-import { median, ms, race, scratchFolder, times } from "./timing.mjs";
+import { folder } from "./scratch.mjs";
+import { serve, startServer } from "./servers.mjs";
+import { median, ms, race, times } from "./timing.mjs";
 
-const scratch = scratchFolder();
+const cwd = folder();
 const AT_ONCE = 64;
 
 const FLOOR = `
@@ -21,23 +18,6 @@ database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TA
 const insert = database.prepare("INSERT INTO journal VALUES (?)");
 const app = Fastify().post("/*", async ({ body }) => ({ id: insert.run(JSON.stringify(body)).lastInsertRowid, decision: "allow" }));
 console.log(await app.listen({ host: "127.0.0.1", port: 0 }));`;
-
-async function start(...args) {
-  const env = { ...process.env, SPANWARDEN_AGENT_TOKEN: "agent", SPANWARDEN_OPERATOR_TOKEN: "operator" };
-  const child = spawn(process.execPath, args, { cwd: scratch, env, stdio: ["ignore", "pipe", "inherit"] });
-  process.on("exit", () => child.kill("SIGKILL"));
-  const { port } = new URL(/http:\S+/.exec(await once(child.stdout, "data"))[0]);
-  const agent = new http.Agent({ keepAlive: true });
-  const headers = { authorization: "Bearer agent", "content-type": "application/json" };
-  return (route, body) =>
-    new Promise((resolve, reject) => {
-      const options = { host: "127.0.0.1", port, path: route, method: "POST", agent, headers };
-      http
-        .request(options, (response) => resolve(json(response)))
-        .on("error", reject)
-        .end(JSON.stringify(body));
-    });
-}
 
 /** Ten requests. Only the guard syncs one of them to disk. */
 async function flight(post, onDecision = () => {}) {
@@ -51,11 +31,10 @@ async function flight(post, onDecision = () => {}) {
   await post(`${run}/finish`, {});
 }
 
-writeFileSync(path.join(scratch, "rules.json"), JSON.stringify(RULES));
-writeFileSync(path.join(scratch, "floor.mjs"), FLOOR);
+writeFileSync(path.join(cwd, "floor.mjs"), FLOOR);
 const servers = {
-  ours: await start(CLI, "serve", "--port", "0", "--rules", "rules.json"),
-  floor: await start("floor.mjs"),
+  ours: (await serve(cwd, RULES)).post,
+  floor: (await startServer(cwd, ["floor.mjs"])).post,
 };
 const forEach = (make) =>
   Object.fromEntries(Object.entries(servers).map(([name, post]) => [name, make(post, name)]));

@@ -5,7 +5,8 @@ import path from "node:path";
 import { describeCost, measureNode } from "./measure-command.mjs";
 import { measurePromptfoo, prepare } from "./peers/promptfoo/evaluate.mjs";
 import { againstAgent, BAD, GOOD, measureSuite, writeSuite } from "./refunds.mjs";
-import { count, scratchFolder, times } from "./timing.mjs";
+import { folder } from "./scratch.mjs";
+import { count, times } from "./timing.mjs";
 
 const BATCH_INTERVAL_SECONDS = 5;
 
@@ -23,7 +24,7 @@ const skipped = prepare();
 console.log(
   skipped ? `promptfoo is skipped: ${skipped}.` : `Both on Node ${process.version}, with only loopback.`,
 );
-const cwd = scratchFolder();
+const cwd = folder();
 writeFileSync(path.join(cwd, "floor.mjs"), FLOOR);
 const promptfoo = (options) => againstAgent((url, port) => measurePromptfoo({ cwd, url, port, ...options }));
 
