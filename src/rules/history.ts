@@ -77,7 +77,7 @@ export class History {
   /** Throws unless every call of these tools (of any tool, when left out) is known. */
   requireAllCalls(tools?: readonly string[]): void {
     for (const gap of this.gaps) {
-      const affected = !tools || !gap.tools || gap.tools.some((tool) => tools.includes(tool));
+      const affected = tools ? (gap.tools?.some((tool) => tools.includes(tool)) ?? true) : !gap.onlyIfNamed;
       if (gap.missing !== "models" && affected) throw new MissingEvidence(gap);
     }
   }

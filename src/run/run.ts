@@ -49,6 +49,8 @@ export interface Gap {
   missing: "spans" | "tools" | "models";
   /** With `tools`: the only tools affected. Left out, any tool may be. */
   tools?: readonly string[];
+  /** They are no tools of the agent's own, so only a rule that names one of them is affected. */
+  onlyIfNamed?: boolean;
   cause: string;
   cure: string;
 }

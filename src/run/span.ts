@@ -24,4 +24,6 @@ export interface Span {
   attributes: Attributes;
   events: SpanEvent[];
   resource: Attributes;
+  /** The instrumentation that wrote it, where the container says. */
+  scope?: string | undefined;
 }

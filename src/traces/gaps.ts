@@ -1,6 +1,7 @@
 import type { Gap } from "../run/run.ts";
 import { shorten } from "../run/values.ts";
 import type { ToolMention } from "./content/messages.ts";
+import { handledRequests } from "./handled-requests.ts";
 import type { Inference } from "./model-calls.ts";
 import { isChat, type Known } from "./read-spans.ts";
 import type { Executions } from "./tool-calls.ts";
@@ -31,8 +32,20 @@ export function gapsIn(known: readonly Known[], tools: Executions, inferences: r
       cure: "set gen_ai.tool.name on it",
     });
   }
-  const untraced = untracedTools(known, tools, inferences);
+  const traced = new Set(tools.executions.map(({ offeredAs }) => offeredAs));
+  const handled = new Set(handledRequests(known, inferences).filter(({ name }) => !traced.has(name)));
+  const untraced = untracedTools(known, tools, inferences, handled);
   if (untraced) gaps.push(untraced);
+  const names = namesOf([...handled]);
+  if (names.length > 0) {
+    gaps.push({
+      missing: "tools",
+      tools: names,
+      onlyIfNamed: true,
+      cause: `the model asked for ${shorten(names.join(", "), 200)}, which the framework or the provider handles with no tool span`,
+      cure: "check the reply or a span, not the call. Only a rule that names it is affected",
+    });
+  }
   if (inferences.length === 0)
     gaps.push({ missing: "models", cause: "no span records a model call", cure: TRACE_MODELS });
   return gaps;
@@ -42,12 +55,9 @@ function untracedTools(
   known: readonly Known[],
   tools: Executions,
   inferences: readonly Inference[],
+  handled: ReadonlySet<ToolMention>,
 ): Gap | undefined {
   const handedOff = known.some(({ reading }) => reading.role === "handoff");
-  // A handoff and Pydantic AI's structured answer are asked for like tools, but no tool runs.
-  const needsSpan = ({ name = "" }: ToolMention): boolean =>
-    !(handedOff && name.startsWith("transfer_to_")) && !/^final_result(?:_|$)/.test(name);
-
   const traced = new Set(tools.executions.map(({ reading }) => reading.name));
   const allowed = tools.unwrapped.flatMap(({ tool, allowed }) =>
     allowed && !traced.has(tool) ? [{ id: undefined, name: tool }] : [],
@@ -57,7 +67,7 @@ function untracedTools(
     const refused = refusalsIn(tools);
     const requests = inferences
       .flatMap((inference) => inference.requests)
-      .filter((request) => needsSpan(request) && !refused.take(request.name))
+      .filter((request) => !handled.has(request) && !refused.take(request.name))
       .concat(allowed);
 
     const unseen =
@@ -74,9 +84,7 @@ function untracedTools(
     };
   }
 
-  const ran = answeredWithoutSpan(tools, inferences)
-    .filter(needsSpan)
-    .concat(allowed.filter(({ name }) => name));
+  const ran = answeredWithoutSpan(tools, inferences, handled).concat(allowed.filter(({ name }) => name));
   if (ran.length === 0) return undefined;
   const names = namesOf(ran);
   return {
@@ -112,9 +120,13 @@ function refusalsIn({ unwrapped }: Executions): Stock {
   return refused;
 }
 
-function answeredWithoutSpan(tools: Executions, inferences: readonly Inference[]): ToolMention[] {
+function answeredWithoutSpan(
+  tools: Executions,
+  inferences: readonly Inference[],
+  handled: ReadonlySet<ToolMention>,
+): ToolMention[] {
   const requests = inferences.flatMap((inference, turn) =>
-    inference.requests.map(({ id, name }) => ({ id, name, turn })),
+    inference.requests.filter((request) => !handled.has(request)).map(({ id, name }) => ({ id, name, turn })),
   );
   const askedIds = new Set(requests.map(({ id }) => id));
   const [byId, byName] = [new Stock(), refusalsIn(tools)];

@@ -1,7 +1,8 @@
 import type { ModelCall } from "../run/run.ts";
-import type { Message, ToolMention } from "./content/messages.ts";
+import { type Message, requestsIn, type ToolMention } from "./content/messages.ts";
 import type { ChatReading } from "./dialects/reading.ts";
 import { filledFrom, isChat, type Known } from "./read-spans.ts";
+import { type Likeness, withoutTwins } from "./twins.ts";
 
 /** One request to a model, however many spans repeat it; or the usage of an agent whose requests were not traced. */
 export interface Inference {
@@ -50,7 +51,12 @@ export function inferencesIn(known: readonly Known[]): Inference[] {
     if (found && role !== "agent") beneath.set(above, joined(found, beneath.get(above)));
   }
 
-  const inferences = calls.map((entry) => inferenceOf(entry, false));
+  const inferences = withoutTwins(
+    calls,
+    ({ span }) => span,
+    (first, second) => likeness(first.reading, second.reading),
+    (kept, twin) => filledFrom(kept.reading, twin.reading),
+  ).map((entry) => inferenceOf(entry, false));
   // A wrapper's own count may be a sum, the last step or a running total, so it is used only where nothing else is.
   const counted = new Set<Known>();
   const detached = calls.some(({ above }) => !above);
@@ -66,6 +72,25 @@ export function inferencesIn(known: readonly Known[]): Inference[] {
     }
   }
   return inferences;
+}
+
+/** The text and the tools of an answer, or nothing where it was not recorded. */
+function gistOf({ output }: ChatReading): string {
+  return (output?.() ?? [])
+    .flatMap(({ text, requests }) => [text.trim(), ...requests.map(({ name }) => name)])
+    .join("");
+}
+
+function likeness(first: ChatReading, second: ChatReading): Likeness {
+  const counted = first.outputTokens !== undefined && second.outputTokens !== undefined;
+  if (counted && (first.outputTokens !== second.outputTokens || first.inputTokens !== second.inputTokens))
+    return "different";
+  // One may give the name that was asked for, and the other the dated one that answered.
+  const [one = "", other = ""] = [first.model, second.model];
+  if (!one.includes(other) && !other.includes(one)) return "different";
+  const gists = [gistOf(first), gistOf(second)];
+  if (gists.every(Boolean) && gists[0] === gists[1]) return "same";
+  return counted || (first.failed && second.failed) ? "unsure" : "different";
 }
 
 function joined(a: Beneath, b: Beneath | undefined): Beneath {
@@ -84,6 +109,6 @@ function inferenceOf(known: Known<ChatReading>, aggregate: boolean): Inference {
   if (failed) call.failed = true;
   if (aggregate) call.aggregate = true;
   const output = known.reading.output?.() ?? [];
-  const requests = output.flatMap((message) => message.requests);
+  const requests = output.flatMap(requestsIn);
   return { known, call, input, output, requests, askedForTools: known.reading.askedForTools ?? false };
 }

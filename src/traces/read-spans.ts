@@ -8,7 +8,7 @@ import { googleAdk } from "./dialects/google-adk.ts";
 import { guard } from "./dialects/guard.ts";
 import { handMade, toolByHand } from "./dialects/hand-made.ts";
 import { langSmith } from "./dialects/langsmith.ts";
-import { mcp } from "./dialects/mcp.ts";
+import { mcp, mcpAgent } from "./dialects/mcp.ts";
 import { mlflow } from "./dialects/mlflow.ts";
 import { openInference } from "./dialects/openinference.ts";
 import { openLlmetry } from "./dialects/openllmetry.ts";
@@ -23,6 +23,7 @@ const DIALECTS: Dialect[] = [
   claudeCode,
   pydanticAi,
   mcp,
+  mcpAgent,
   googleAdk,
   vercel,
   mlflow,

@@ -1,8 +1,8 @@
 import type { Run, Step, ToolCall } from "../run/run.ts";
 import type { Span } from "../run/span.ts";
+import { AskedArguments } from "./asked-arguments.ts";
 import { Conversation, conversationIdOf } from "./conversation.ts";
 import { gapsIn } from "./gaps.ts";
-import { LoneArguments } from "./lone-arguments.ts";
 import { type Inference, inferencesIn } from "./model-calls.ts";
 import { readSpans } from "./read-spans.ts";
 import { distinctSpans } from "./span-tree.ts";
@@ -26,7 +26,7 @@ export function runFromSpans(traceId: string, received: readonly Span[]): Run {
   const inferences: Inference[] = [];
   const indexes = new Map<Execution, number>();
   const conversation = new Conversation(read.known, steps);
-  const loneArguments = new LoneArguments();
+  const asked = new AskedArguments();
   const begun = new Set<Inference>();
   for (const { call, ended } of timelineOf([...ran, ...inferencesIn(read.known)])) {
     if (isInference(call)) {
@@ -34,7 +34,7 @@ export function runFromSpans(traceId: string, received: readonly Span[]): Run {
       if (!begun.has(call)) {
         begun.add(call);
         inferences.push(call);
-        loneArguments.learn(call.requests);
+        asked.learn(call.requests);
         conversation.before(call);
       }
       if (!ended) continue;
@@ -46,7 +46,7 @@ export function runFromSpans(traceId: string, received: readonly Span[]): Run {
       conversation.before(call);
       indexes.set(call, toolCalls.length);
       steps.push({ type: "call_began", call: toolCalls.length });
-      toolCalls.push(toolCallOf(call, loneArguments.named(call.reading)));
+      toolCalls.push(toolCallOf(call, asked.of(call.reading)));
     }
   }
   conversation.finish();

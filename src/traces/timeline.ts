@@ -27,7 +27,11 @@ export function timelineOf(unordered: readonly Call[]): Moment[] {
   // For each call, the index of the first call that began after it had ended.
   const ends = calls.map((_, index) => firstAfter(calls, index));
   keepToolsOpenAroundTheirCalls(calls, ends);
-  endModelsBeforeTheirTools(calls, ends);
+  for (const [asker, tools] of toolsByAsker(calls)) {
+    // A streaming model's span, and Google ADK's, stays open while the tools that it asked for run.
+    ends[asker] = Math.min(ends[asker]!, tools[0]!);
+    overlapIfAskedTogether(calls, ends, calls[asker] as Inference, tools);
+  }
 
   const ending = new Map<number, Call[]>();
   for (const [index, call] of calls.entries()) addTo(ending, ends[index]!, call);
@@ -68,8 +72,9 @@ function keepToolsOpenAroundTheirCalls(calls: Call[], ends: number[]): void {
   }
 }
 
-/** A streaming model's span, and Google ADK's, stays open while the tools that it asked for run. */
-function endModelsBeforeTheirTools(calls: Call[], ends: number[]): void {
+/** For each model call, the tools that it asked for or that followed it. All are indexes into `calls`. */
+function toolsByAsker(calls: Call[]): Map<number, number[]> {
+  const tools = new Map<number, number[]>();
   const askers = new Map<string | undefined, number[]>();
   for (const [index, call] of [...calls.entries()].reverse()) {
     if (!isInference(call) || call.call.aggregate) continue;
@@ -83,7 +88,28 @@ function endModelsBeforeTheirTools(calls: Call[], ends: number[]): void {
     }
     const asker = askers.get(call.reading.callId)?.pop() ?? latest.get(call.known.owner);
     if (asker !== undefined && calls[asker]!.known.span.startNs <= call.known.span.startNs) {
-      ends[asker] = Math.min(ends[asker]!, index);
+      addTo(tools, asker, index);
     }
+  }
+  return tools;
+}
+
+/** Quick tools that begin together look like tools in sequence, unless one message shows that it asked for both. */
+function overlapIfAskedTogether(
+  calls: Call[],
+  ends: number[],
+  { requests }: Inference,
+  tools: number[],
+): void {
+  if (requests.length < 2) return;
+  const names = new Set(requests.map(({ name }) => name));
+  const asked = tools
+    .filter((index) => names.has((calls[index] as Execution).offeredAs))
+    .slice(0, requests.length);
+  const startOf = (index: number): bigint => calls[index]!.known.span.startNs;
+  let last = 0;
+  for (const index of asked) {
+    while (last + 1 < asked.length && startOf(asked[last + 1]!) <= startOf(index) + ROUNDING_NS) last++;
+    ends[index] = Math.max(ends[index]!, asked[last]! + 1);
   }
 }

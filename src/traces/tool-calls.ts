@@ -1,9 +1,10 @@
 import type { Span } from "../run/span.ts";
-import { canonicalJson } from "../run/values.ts";
+import { canonicalJson, isRecord } from "../run/values.ts";
 import { decisionOn, isGuardedExecution, toolDecidedOn } from "./dialects/guard.ts";
 import type { ToolReading } from "./dialects/reading.ts";
 import { addTo, compare } from "./lists.ts";
 import { filledFrom, isTool, type Known, type ReadSpans } from "./read-spans.ts";
+import { type Likeness, withoutTwins } from "./twins.ts";
 
 /** One call of a tool, however many spans wrap it. */
 export interface Execution {
@@ -60,7 +61,27 @@ export function executionsIn({ known, nearest }: ReadSpans, spans: readonly Span
       else executions.push(execution);
     }
   }
-  return { executions: withoutEchoes(executions), unwrapped };
+  const distinct = withoutTwins(
+    withoutEchoes(executions),
+    (call) => call.known.span,
+    likeness,
+    (kept, twin) => {
+      filledFrom(kept.reading, twin.reading);
+      kept.allowed ??= twin.allowed;
+    },
+  );
+  return { executions: distinct, unwrapped };
+}
+
+function likeness(first: Execution, second: Execution): Likeness {
+  const [a, b] = [first.reading, second.reading];
+  if (a.name !== b.name || first.known.tool?.reading.name !== second.known.tool?.reading.name)
+    return "different";
+  // The guard decides once on each call.
+  if (first.allowed !== undefined && second.allowed !== undefined) return "different";
+  if (a.callId && b.callId) return a.callId === b.callId ? "same" : "different";
+  const recorded = isRecord(a.args) && isRecord(b.args);
+  return recorded && canonicalJson(a.args) !== canonicalJson(b.args) ? "different" : "unsure";
 }
 
 /** The guard's clock and the agent's each round to milliseconds. */

@@ -65,17 +65,24 @@ describe("what the recordings hold", () => {
     ["crewai-images.otlp.jsonl", { toolCalls: Array(3).fill({ result: expect.stringMatching(/\.png$/) }) }],
     [
       "genai-openai-agents-handoff.otlp.json",
-      { toolCalls: [{ args: { a: 42, b: 7 }, result: 294 }], reply: starts("The product"), gaps: [] },
+      {
+        toolCalls: [{ args: { a: 42, b: 7 }, result: 294 }],
+        reply: starts("The product"),
+        gaps: [{ onlyIfNamed: true }],
+      },
     ],
     [
       "openinference-beeai.otlp.json",
       { toolCalls: [{ tool: "Wikipedia" }, { tool: "OpenMeteoTool", args: { country: "Spain" } }] },
     ],
     ["openinference-claude-sdk-adot.otlp.json", { modelCalls: null, inputTokens: 32_312, gaps: [] }],
-    ["openinference-llm-spans-only.otlp.json", { toolCalls: [], gaps: [{ missing: "tools" }] }],
+    [
+      "openinference-llm-spans-only.otlp.json",
+      { toolCalls: [], gaps: [{ missing: "tools" }, { tools: ["final_answer"] }] },
+    ],
     [
       "openinference-openai-agents-handoff.otlp.json",
-      { toolCalls: [{ tool: "multiply_numbers", ok: true }], gaps: [] },
+      { toolCalls: [{ tool: "multiply_numbers", ok: true }], gaps: [{ onlyIfNamed: true }] },
     ],
     [
       "openinference-smolagents-litellm.otlp.json",

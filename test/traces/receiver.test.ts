@@ -89,6 +89,7 @@ describe.each(Object.entries(EXPORTERS))("the official %s exporter", (_, exporte
     expect(spans).toEqual([
       {
         traceId: parent.traceId,
+        scope: "test",
         spanId: sent.spanContext().spanId,
         parentId: parent.spanId,
         name: "work",

@@ -192,7 +192,11 @@ describe("gaps", () => {
     ],
     ["a refusal with no span", agent([model(asks("b")), model(shows("b"))], decided("stop")), []],
     ["an allowed call with no span", agent([model(), tool("a")], decided("allow")), ["tools b"]],
-    ["a handoff", agent([model(asks("transfer_to_x")), handoff, model(shows("transfer_to_x"))]), []],
+    [
+      "a handoff",
+      agent([model(asks("transfer_to_x")), handoff, model(shows("transfer_to_x"))]),
+      ["tools transfer_to_x"],
+    ],
     ["a tool named like a handoff", agent([model(asks("transfer_to_account"))]), ["tools"]],
     [
       "a tool with no name",

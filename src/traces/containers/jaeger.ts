@@ -11,7 +11,7 @@ import {
   textOf,
   timeAt,
 } from "./fields.ts";
-import { statusInTags } from "./tagged.ts";
+import { fieldsInTags } from "./tagged.ts";
 
 /** One trace, as Jaeger's UI and its query API give it. */
 export function spansOfJaeger(trace: Fields): Span[] | undefined {
@@ -36,7 +36,7 @@ export function spansOfJaeger(trace: Fields): Span[] | undefined {
       kind: kindNamed(attributes["span.kind"]),
       startNs,
       endNs: startNs + timeAt(span.duration ?? 0, 1000, "duration"),
-      ...statusInTags(attributes),
+      ...fieldsInTags(attributes),
       attributes,
       events: objectsAt(span.logs, "logs").map((log) => {
         const { event, ...fields } = tagsOf(log.fields);

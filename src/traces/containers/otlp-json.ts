@@ -29,7 +29,8 @@ export function spansOfOtlp(document: Fields): Span[] | undefined {
   for (const group of objectsAt(groups, "resourceSpans")) {
     const resource = attributesOf(objectAt(group.resource, "resource").attributes);
     for (const scope of objectsAt(group.scopeSpans ?? group.instrumentationLibrarySpans, "scopeSpans")) {
-      for (const span of objectsAt(scope.spans, "spans")) spans.push(spanOf(span, resource));
+      const name = textOf(objectAt(scope.scope ?? scope.instrumentationLibrary, "scope").name);
+      for (const span of objectsAt(scope.spans, "spans")) spans.push(spanOf(span, resource, name));
     }
   }
   return spans;
@@ -46,7 +47,7 @@ function withCamelCaseKeys(value: unknown): unknown {
   );
 }
 
-function spanOf(span: Fields, resource: Attributes): Span {
+function spanOf(span: Fields, resource: Attributes, scope: string | undefined): Span {
   const { code, message } = objectAt(span.status, "status");
   const startNs = timeAt(span.startTimeUnixNano, 1, "startTimeUnixNano");
   const endNs = timeAt(span.endTimeUnixNano ?? 0, 1, "endTimeUnixNano");
@@ -67,6 +68,7 @@ function spanOf(span: Fields, resource: Attributes): Span {
       attributes: attributesOf(event.attributes),
     })),
     resource,
+    scope,
   };
 }
 

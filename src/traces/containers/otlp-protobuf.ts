@@ -23,7 +23,8 @@ const MESSAGES = {
   Request: { fields: { resourceSpans: many(1, "ResourceSpans") } },
   ResourceSpans: { fields: { resource: one(1, "Resource"), scopeSpans: many(2, "ScopeSpans") } },
   Resource: { fields: { attributes: many(1, "KeyValue") } },
-  ScopeSpans: { fields: { spans: many(2, "Span") } },
+  ScopeSpans: { fields: { scope: one(1, "Scope"), spans: many(2, "Span") } },
+  Scope: { fields: { name: one(1, "string") } },
   Span: {
     fields: {
       traceId: one(1, "bytes"),

@@ -123,7 +123,7 @@ class OpenCalls {
     }
   }
 
-  end({ tool_call_id: id, name, content }: Fields): void {
+  end({ tool_call_id: id, name, content, status, is_error: isError }: Fields): void {
     const { steps, toolCalls, gaps } = this.#run;
     while (toolCalls[this.#firstOpen]?.done) this.#firstOpen++;
     const index = this.#byId.get(id ?? name)?.pop() ?? (id ? -1 : this.#firstOpen);
@@ -142,7 +142,9 @@ class OpenCalls {
       content.length > 0 &&
       content.every((part) => isRecord(part) && part.type === "text");
     call.result = isParts ? textIn(content) : nestsDeeperThan(content, MAX_NESTING) ? undefined : content;
-    call.ok = call.done = true;
+    // OpenAI's format has no mark of failure, but exports from LangChain and from Anthropic's keep theirs.
+    call.ok = status !== "error" && isError !== true;
+    call.done = true;
     steps.push({ type: "call_ended", call: index });
   }
 }

@@ -11,7 +11,7 @@ import {
   textOf,
   timeAt,
 } from "./fields.ts";
-import { statusInTags } from "./tagged.ts";
+import { fieldsInTags } from "./tagged.ts";
 
 /** One span of Zipkin's version 2 JSON. */
 export function spanOfZipkin(span: Fields): Span | undefined {
@@ -26,7 +26,7 @@ export function spanOfZipkin(span: Fields): Span | undefined {
     kind: kindNamed(span.kind),
     startNs,
     endNs: startNs + timeAt(span.duration ?? 0, 1000, "duration"),
-    ...statusInTags(attributes),
+    ...fieldsInTags(attributes),
     attributes,
     events: objectsAt(span.annotations, "annotations").map(eventOf),
     resource: { "service.name": objectAt(span.localEndpoint, "localEndpoint").serviceName },

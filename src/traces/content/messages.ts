@@ -9,6 +9,8 @@ export interface ToolMention {
   name: string | undefined;
   /** In a request: the arguments, as recorded. */
   args?: unknown;
+  /** The model's provider runs it, not the agent. */
+  byProvider?: boolean;
 }
 
 /** A chat message, from any provider's or framework's format. */
@@ -31,7 +33,14 @@ const ROLES = new Map<unknown, Role>(
     tool: ["tool", "function", "ToolMessage", "TOOL", "tool-response"],
   }).flatMap(([role, names]) => names.map((name): [string, Role] => [name, role as Role])),
 );
-const REQUEST_TYPES = new Set<unknown>(["tool_call", "tool-call", "tool_use", "function_call"]);
+const PROVIDER_TYPES = new Set<unknown>(["server_tool_call", "server_tool_use", "mcp_tool_use"]);
+const REQUEST_TYPES = new Set<unknown>([
+  "tool_call",
+  "tool-call",
+  "tool_use",
+  "function_call",
+  ...PROVIDER_TYPES,
+]);
 const RESULT_TYPES = new Set<unknown>([
   "tool_call_response",
   "tool-result",
@@ -131,7 +140,8 @@ function mentionOf(value: unknown): ToolMention {
   return {
     id: textOf(call.call_id ?? call.toolCallId ?? call.toolUseId ?? call.tool_use_id ?? call.id),
     name: textOf(call.name ?? call.toolName ?? call["tool.name"] ?? fieldsOf(call.function).name),
-    args: call.arguments ?? call.args ?? fieldsOf(call.function).arguments,
+    args: call.arguments ?? call.args ?? call.input ?? fieldsOf(call.function).arguments,
+    byProvider: call.providerExecuted === true || PROVIDER_TYPES.has(call.type),
   };
 }
 
@@ -182,4 +192,12 @@ export function firstFilled(...sources: (() => Message[])[]): () => Message[] {
     }
     return [];
   };
+}
+
+const ACTION = /^[ *]*Action:[ *]*(\S[^\n]{0,200})\n\s{0,8}\**Action Input:/m;
+
+/** The tools that an answer asks for. CrewAI and other ReAct loops have the model name one in its text. */
+export function requestsIn({ text, requests }: Message): ToolMention[] {
+  const name = requests.length === 0 && text.includes("Action Input:") ? ACTION.exec(text)?.[1] : undefined;
+  return name ? [{ id: undefined, name: name.trim() }] : requests;
 }

@@ -5,6 +5,8 @@ import type { SpanNode } from "../span-tree.ts";
 import type { Reading } from "./reading.ts";
 
 const MODEL_NAME = /llm|chat|complet|generat|model|invoke|converse|inference/i;
+/** Models that are not paid by the token, so that a span without counts lacks nothing. */
+const NOT_CHAT = /image|canvas|dall-e|stable-diffusion|stability\.|whisper|tts|rerank/i;
 const AGENT_NAME = /agent|workflow|chain|session|^(?:GET|POST)\b/i;
 
 /** Spans that name no operation: instrumentation by hand, Koog, and cloud SDKs. It is tried last. */
@@ -18,7 +20,8 @@ export function handMade({ span: { name, attributes }, children }: SpanNode): Re
   if (tool !== undefined && !(hasUsage && MODEL_NAME.test(name) && !name.includes(tool)))
     return { role: "tool" };
   const model = textOf(attributes["gen_ai.request.model"]);
-  if (model !== undefined && /embed/i.test(model)) return { role: "embedding" };
+  if (model !== undefined && (/embed/i.test(model) || (!hasUsage && NOT_CHAT.test(model))))
+    return { role: "embedding" };
   if (name === "llm.call") return { role: "model" };
   if (hasUsage) {
     const wraps =

@@ -2,24 +2,41 @@ import type { Attributes } from "../../run/span.ts";
 import { isRecord } from "../../run/values.ts";
 import { textOf } from "../containers/fields.ts";
 import { isTrue } from "../content/recorded.ts";
-import { blockContent } from "../content/tool-values.ts";
+import { argumentsOf, blockContent } from "../content/tool-values.ts";
 import { MAX_NESTING } from "../limits.ts";
 import type { SpanNode } from "../span-tree.ts";
-import type { Reading } from "./reading.ts";
+import type { Reading, ToolReading } from "./reading.ts";
 
 /** MCP requests, as OpenTelemetry's MCP conventions and mcp-agent write them. */
 export function mcp({ span: { name, attributes } }: SpanNode): Reading | undefined {
   const method = attributes["mcp.method.name"];
   if (method === undefined) return undefined;
   if (method !== "tools/call") return { role: "other" };
-  const { structuredContent, content } = unflattened(attributes, "result.") ?? {};
   return {
-    role: "tool",
+    ...resultIn(attributes),
     mcp: true,
     name:
       textOf(attributes["mcp.tool.name"] ?? attributes["gen_ai.tool.name"]) ??
       /^tools\/call (\S+)$/.exec(name)?.[1],
     args: unflattened(attributes, "mcp.request.argument."),
+  };
+}
+
+/** mcp-agent's own spans, which are all that a tool written as a local function has. */
+export function mcpAgent({ span: { name, attributes } }: SpanNode): Reading | undefined {
+  if ("gen_ai.tool.name" in attributes && /\.(?:execute_tool_call|call_tool)$/.test(name))
+    return {
+      ...resultIn(attributes),
+      args: argumentsOf(attributes.tool_args) ?? unflattened(attributes, "arguments."),
+    };
+  // `generate` is the whole loop, and has the sum of its requests' tokens.
+  return name.includes("AugmentedLLM.") ? { role: "chain" } : undefined;
+}
+
+function resultIn(attributes: Attributes): ToolReading {
+  const { structuredContent, content } = unflattened(attributes, "result.") ?? {};
+  return {
+    role: "tool",
     result: isRecord(structuredContent) ? structuredContent : blockContent(content),
     failed: isTrue(attributes["result.isError"]),
   };

@@ -46,7 +46,8 @@ export function vercel({ span: { attributes } }: SpanNode): Reading | undefined 
       cacheWrite: attributes["ai.usage.inputTokenDetails.cacheWriteTokens"],
       reasoning: attributes["ai.usage.reasoningTokens"],
     }),
-    askedForTools: stoppedForTools(attributes["ai.response.finishReason"]),
+    // An object may be asked for as a tool, which nothing runs.
+    askedForTools: !operation.includes("Object.") && stoppedForTools(attributes["ai.response.finishReason"]),
     input,
     output,
   };
