@@ -54,7 +54,7 @@ export function parseYamlDocuments(written: string, file: string): Field[] {
   try {
     const composer = new Composer({ schema: "core", merge: false, uniqueKeys: false, logLevel: "error" });
     for (const { contents, errors } of composer.compose(tokensOf(text, lineCounter))) {
-      if (errors[0]) faults.push(syntaxFault(errors[0]));
+      if (errors[0]) faults.push(syntaxFault(errors[0], text));
       const value = reader.valueOf(contents);
       if (errors[0]) break;
       const locate = (path: Path, spot: Spot): Place =>
@@ -78,7 +78,17 @@ export function parseYaml(text: string, file: string): Field {
   return first ?? new Field({}, { problems: [], locate: () => ({ file }) });
 }
 
-function syntaxFault({ code, message, pos }: YAMLError): YamlFault {
+/** What pasting brings along. The parser's own words for these point away from the cause. */
+const PASTED: [RegExp, string][] = [
+  [/^```/, "This is a Markdown fence. Remove it, and the one at the end."],
+  [/^\s*\/\//, 'A comment starts with "#", not "//".'],
+  [/^[ -]*\u00a0|:\u00a0/, "This line has a no-break space. Replace it with a plain one."],
+];
+
+function syntaxFault({ code, message, pos }: YAMLError, text: string): YamlFault {
+  const [line = ""] = text.slice(text.lastIndexOf("\n", pos[0]) + 1).split("\n", 1);
+  const pasted = PASTED.find(([sign]) => sign.test(line));
+  if (pasted) return new YamlFault(pos[0], pasted[1]);
   const quotingHelps = code === "BLOCK_AS_IMPLICIT_KEY" || code === "UNEXPECTED_TOKEN";
   const advice = quotingHelps
     ? ' If a value holds ": " or starts with a quote, { or [, put it in quotes.'

@@ -25,6 +25,8 @@ describe("expressions that hold", () => {
     "args.list + [3] == [1, 2.5, 3] && [1] + [0.5] == [1, 0.5] && ['a'] + args.list == ['a', 1, 2.5]",
     "(args.n > 1 ? 1 : 0.5) == 1 && (args.n > 5 ? 'a' : null) == null",
     "args.none == null && args.map != null && args.text != null && args.text != 1",
+    "timestamp('2024-07-01').getDayOfYear() == 182 && timestamp('2024-07-01').getDayOfYear('America/Lima') == 181",
+    "string(timestamp('1970-01-02')) == '1970-01-02T00:00:00Z' && int(timestamp('1970-01-02')) == 86400",
     "args.nested.flatten().sum() == 6 && [].sum() == 0 && [0.1, 0.2].sum() == 0.3",
     "min(1, args.n) == 1 && max(args.list) == 2.5 && args.list.min() == 1 && max(1, 2, 3.5) == 3.5",
     "max(timestamp('2024-01-01'), timestamp('2024-02-01')) == timestamp('2024-02-01')",

@@ -68,6 +68,8 @@ test.each([
   ],
   ["tools: {a: {undo: {tool: b}}}", 'r.yaml:1:13: Only a tool with "effect: reversible" can have an undo.'],
   ["rules: [{id: x, require: true}, {id: x, require: true}]", 'r.yaml:1:38: Another rule has the id "x".'],
+  ["```yaml\nrules: []\n```", "r.yaml:1:1: This is a Markdown fence. Remove it, and the one at the end."],
+  ["now:\u00a0x\nrules: []", "r.yaml:1:1: This line has a no-break space. Replace it with a plain one."],
   ["rules: &r [*r]", "r.yaml:1:12: An alias refers to itself."],
 ])("%j is refused", (text, message) => expect(faultsOf(text)).toBe(message));
 

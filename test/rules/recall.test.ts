@@ -120,3 +120,16 @@ rules:
   };
   fc.assert(fc.property(runs, agrees), { seed: 2 });
 });
+
+test.each([
+  ["12345678901234567891", true],
+  ["12345678901234567000", false],
+  ["alice.bob@example.com", true],
+  ["bob@example.com", false],
+  ["eve@example.co", false],
+  ["ann@example.com", true],
+])("seen(%j) is %s among long ids and addresses", (value, expected) => {
+  const result =
+    '{"id": 12345678901234567891, "to": "alice.bob@example.com, eve@example.co.uk, ann@example.com."}';
+  expect(valueOf("seen(args.value)", { value }, ["Hi", { tool: "get", result }])).toBe(expected);
+});

@@ -32,6 +32,7 @@ const COSTS = new Map<string, Cost>(
 );
 
 export function costOf(name: string, operands: number): Cost {
-  if (/^get[A-Z]/.test(name) && operands > 1) return () => charge(ZONE_STEPS);
+  if (/^get[A-Z]/.test(name) && (operands > 1 || name.startsWith("getDayOfYear")))
+    return () => charge(ZONE_STEPS);
   return COSTS.get(name) ?? bySize;
 }

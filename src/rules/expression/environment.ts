@@ -7,7 +7,7 @@ import { latest, resultOf, versions } from "../recall/results.ts";
 import { seen } from "../recall/seen.ts";
 import { charge, chargeForSize, chargeOnce } from "./budget.ts";
 import { REPLACED } from "./patches.ts";
-import { parseTimestamp } from "./timestamp.ts";
+import { dayOfYear, parseTimestamp } from "./timestamp.ts";
 import { isNumber, show } from "./values.ts";
 
 export const TIMESTAMP = "google.protobuf.Timestamp";
@@ -86,6 +86,10 @@ export function createEnvironment(history: () => History): Environment {
     "range(dyn): list<int>": range,
     [`string.${REPLACED.matches}(string): bool`]: matches,
     [`${REPLACED.matches}(string, string): bool`]: matches,
+    [`string(${TIMESTAMP}): string`]: (time: Date) => time.toISOString().replace(".000Z", "Z"),
+    [`int(${TIMESTAMP}): int`]: (time: Date) => BigInt(Math.floor(time.getTime() / 1000)),
+    [`${TIMESTAMP}.${REPLACED.getDayOfYear}(): int`]: dayOfYear,
+    [`${TIMESTAMP}.${REPLACED.getDayOfYear}(string): int`]: dayOfYear,
     [`${REPLACED.timestamp}(dyn): ${TIMESTAMP}`]: (value: unknown) => {
       if (value instanceof Date) return value;
       return typeof value === "string"

@@ -16,7 +16,11 @@ interface Internals {
 }
 
 /** Built-in functions cannot be overridden, so calls to them are sent to ours. */
-export const REPLACED = { matches: "matches_in_linear_time", timestamp: "timestamp_in_utc" } as const;
+export const REPLACED = {
+  matches: "matches_in_linear_time",
+  timestamp: "timestamp_in_utc",
+  getDayOfYear: "getDayOfYear_on_any_host",
+} as const;
 
 function mix(operator: string, ...types: [left: string, right: string]): boolean {
   const [left, right] = types.map((type) => type.replace(/\b(?:int|double)\b/g, "number"));

@@ -10,3 +10,12 @@ export function parseTimestamp(text: string): Date {
   }
   return parsed;
 }
+
+/** From 0. cel-js counts it in the host's zone, and so is a day short in summer time. */
+export function dayOfYear(time: Date, timeZone = "UTC"): bigint {
+  const [month = 1, day = 1, year = 0] = time
+    .toLocaleDateString("en-US", { timeZone })
+    .split("/")
+    .map(Number);
+  return BigInt((Date.UTC(year, month - 1, day) - Date.UTC(year, 0, 1)) / 86_400_000);
+}

@@ -20,6 +20,18 @@ function plainText(value: unknown): string {
   return entries.map(([key, inner]) => `${key}\n${plainText(inner)}`).join("\n");
 }
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
+
+/** Parsing would round an id of 16 digits or more into one that the result never held. */
+function exactResult({ result, outcome }: PastCall): unknown {
+  const written = outcome?.result;
+  if (typeof written !== "string" || typeof result === "string" || !/(?<![\d.])\d{16}/.test(written))
+    return result;
+  return JSON.parse(
+    written.replace(STRING_OR_NUMBER, (part) => (/^-?\d{16,}$/.test(part) ? `"${part}"` : part)),
+  );
+}
+
 /** Files each passage under the words, or the numbers, that it holds. */
 class Concordance<Key> {
   readonly #passages = new Map<Key, Passage[]>();
@@ -81,7 +93,7 @@ class Sightings {
     for (; this.#resultsRead < successes.length; this.#resultsRead++) {
       const call = successes[this.#resultsRead]!;
       try {
-        if (call.ok) this.#passages.push({ text: plainText(call.result), call });
+        if (call.ok) this.#passages.push({ text: plainText(exactResult(call)), call });
       } catch (error) {
         if (!(error instanceof MissingEvidence)) throw error;
         this.#unreadable.push({ call, error });

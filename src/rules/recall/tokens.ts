@@ -27,12 +27,21 @@ function splitsToken(text: string, at: number): boolean {
   return [at - 1, at - 2].some((start) => start >= 0 && INSIDE_NUMBER.test(text.slice(start, start + 6)));
 }
 
+/** bob@example.com does not stand in alice.bob@example.com, nor in bob@example.com.au. */
+function isInLongerAddress(text: string, start: number, end: number): boolean {
+  return (
+    /\w[.+-]$/.test(text.slice(Math.max(0, start - 2), start)) || /^[.-]\w/.test(text.slice(end, end + 2))
+  );
+}
+
 export function holdsToken(text: string, token: string): boolean {
   // A plain search is far quicker than other work on text.
   charge(1 + (text.length >> 10));
   for (let at = text.indexOf(token); at >= 0; at = text.indexOf(token, at + 1)) {
     charge(1 + (token.length >> 6));
-    if (!splitsToken(text, at) && !splitsToken(text, at + token.length)) return true;
+    const end = at + token.length;
+    if (token.includes("@") && isInLongerAddress(text, at, end)) continue;
+    if (!splitsToken(text, at) && !splitsToken(text, end)) return true;
   }
   return false;
 }
