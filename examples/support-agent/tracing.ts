@@ -12,13 +12,18 @@ provider.register();
 
 const tracer = trace.getTracer("support-agent");
 
+/** The SDK's own start times are whole milliseconds, which cannot order quick tools once they are stored. */
+function now(): number {
+  return performance.timeOrigin + performance.now();
+}
+
 /** Runs the work in a span. Spans started inside become its children, and an error marks it as failed. */
 export function inSpan<T>(
   name: string,
   options: SpanOptions,
   work: (span: Span) => T | Promise<T>,
 ): Promise<T> {
-  return tracer.startActiveSpan(name, options, async (span) => {
+  return tracer.startActiveSpan(name, { ...options, startTime: now() }, async (span) => {
     try {
       return await work(span);
     } catch (error) {
@@ -26,7 +31,7 @@ export function inSpan<T>(
       span.setStatus({ code: SpanStatusCode.ERROR, message: (error as Error).message });
       throw error;
     } finally {
-      span.end();
+      span.end(now());
     }
   });
 }
