@@ -21,5 +21,6 @@ export interface Route {
   body?: z.ZodType;
   query?: z.ZodObject;
   answer: z.ZodType;
+  /** Bytes are JSON that is ready to send. */
   handle: (asked: Asked) => Promise<object | void>;
 }

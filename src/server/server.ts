@@ -10,9 +10,11 @@ import type { Connection } from "../signoz/connection.ts";
 import { SuiteHistory } from "../testing/history/reader.ts";
 import { type Access, siteCheck, tokenCheck } from "./access.ts";
 import { dashboardRoutes, type Scene, servePage } from "./dashboard.ts";
+import { drainer } from "./drain.ts";
 import { feed, liveQuery } from "./live.ts";
 import { withLoadLimit } from "./load-limit.ts";
 import { openApiDocument } from "./openapi.ts";
+import { resultViewer } from "./result-views.ts";
 import type { Asked, Route } from "./route.ts";
 import { guardRoutes } from "./routes.ts";
 import { suiteRoutes } from "./suite-routes.ts";
@@ -82,6 +84,7 @@ function addRoute(app: FastifyInstance, { method, path, access, status = 200, ha
       };
       const answer = await handle({ params: params as Asked["params"], query, body, headers, gone });
       void reply.code(status).header("cache-control", "no-store");
+      if (answer instanceof Uint8Array) void reply.type("application/json; charset=utf-8");
       return answer ?? { ok: true };
     },
   });
@@ -123,7 +126,7 @@ async function createApp({
   const routes = [
     ...guardRoutes(guard),
     ...dashboardRoutes(guard, scenes, signoz),
-    ...(history ? suiteRoutes(history) : []),
+    ...(history ? suiteRoutes(history, resultViewer(data!)) : []),
   ];
   for (const route of withLoadLimit(routes)) addRoute(app, route);
   await servePage(app);
@@ -141,6 +144,7 @@ async function createApp({
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { guard, host, port } = options;
   const app = await createApp(options);
+  const drain = drainer(app);
   try {
     await app.listen({ host, port });
   } catch (error) {
@@ -159,9 +163,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     async close() {
       clearInterval(sweeper);
       guard.stopWaiting();
-      // A connection whose last answer is sent after this point would otherwise be kept alive.
-      const reaper = setInterval(() => app.server.closeIdleConnections(), 50);
-      await app.close().finally(() => clearInterval(reaper));
+      await drain();
     },
   };
 }

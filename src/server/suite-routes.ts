@@ -3,12 +3,11 @@ import type { RecordedSuite, ResultLine, SuiteHistory } from "../testing/history
 import {
   countVerdicts,
   type PastResult,
-  type ResultView,
-  resultView,
   type SuiteSummary,
   type SuiteView,
 } from "../testing/history/views.ts";
 import { ANSWERS } from "./answer-schemas.ts";
+import type { ResultViewer } from "./result-views.ts";
 import type { Route } from "./route.ts";
 
 const TREND_LENGTH = 10;
@@ -58,14 +57,7 @@ function resultIn(suite: RecordedSuite, index: string): ResultLine {
   return line;
 }
 
-async function recordedResult(suite: RecordedSuite, index: string): Promise<ResultView> {
-  const graded = await suite.read(resultIn(suite, index)).catch(() => {
-    throw new GuardError("not_found", "The file that held this result is damaged or gone.");
-  });
-  return resultView(graded);
-}
-
-export function suiteRoutes(history: SuiteHistory): Route[] {
+export function suiteRoutes(history: SuiteHistory, viewOf: ResultViewer): Route[] {
   const routes: Omit<Route, "method" | "access">[] = [
     {
       path: "/v1/suites",
@@ -83,7 +75,12 @@ export function suiteRoutes(history: SuiteHistory): Route[] {
       path: "/v1/suites/:id/results/:index",
       summary: "Show a scenario's result, with its trace",
       answer: ANSWERS.suiteResult,
-      handle: async ({ params }) => recordedResult(suiteIn(await history.list(), params.id), params.index),
+      async handle({ params }) {
+        const suite = suiteIn(await history.list(), params.id);
+        return viewOf(suite, resultIn(suite, params.index)).catch(() => {
+          throw new GuardError("not_found", "The file that held this result is damaged or gone.");
+        });
+      },
     },
     {
       path: "/v1/suites/:id/results/:index/history",

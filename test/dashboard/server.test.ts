@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
@@ -97,6 +97,23 @@ test("a result has its waterfall, with tokens counted once and the offender mark
   rmSync(path.join(suiteFolders(data)[1]!, "results.jsonl"));
   for (const gone of [`${route}/results/0`, `${route}/results/1`, "/v1/suites/none"])
     expect((await operator(gone)).status).toBe(404);
+});
+
+test("a large result, which another thread lays out, is served like a small one", async () => {
+  const { operator, data } = await serve();
+  const { flags } = await httpAgent();
+  const input = `${"lookup_order ".repeat(400)}issue_refund`;
+  await spanwarden(["test", ...flags, "--data", data], {
+    cwd: suite([scenario("long", input, [NO_REFUND])]),
+  });
+  const results = path.join(suiteFolders(data)[0]!, "results.jsonl");
+  expect(statSync(results).size).toBeGreaterThan(128 * 1024);
+  const route = `/v1/suites/${(await operator("/v1/suites")).body.suites[0].id}/results/0`;
+  const [{ toolCalls, trace }] = (await operator(route)).body.attempts;
+  expect(toolCalls).toBe(401);
+  expect(trace.filter(({ findings }: any) => findings)).toMatchObject([{ name: "issue_refund" }]);
+  rmSync(results);
+  expect((await operator(route)).status).toBe(404);
 });
 
 test("demo --ui serves the demos' data, ends cleanly at a pause, and leaves nothing behind", async () => {
