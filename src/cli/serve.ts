@@ -13,6 +13,7 @@ export interface ServeFlags extends GuardOptions {
   host: string;
 }
 
+const EVERY_INTERFACE = new Set(["0.0.0.0", "[::]"]);
 const portFlag = z.object({ "--port": quotable(z.number().int().min(0).max(65_535)) });
 
 export function untilInterrupted(): Promise<void> {
@@ -37,6 +38,8 @@ export async function serve({ host, port: portText, ...options }: ServeFlags): P
       data: settings.guard.data,
       signoz: findConnection(settings.signoz),
     });
+    // For the webhook's link. No other machine can open an address that stands for every interface.
+    if (!EVERY_INTERFACE.has(new URL(server.url).hostname)) settings.guard.public_url ??= server.url;
     const interrupted = untilInterrupted();
     // The output of a deployed server goes to logs, which must not hold a token that its operator chose.
     const shown =

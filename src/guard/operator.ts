@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { z } from "zod";
 import type { Entry, RunQuery, RunRow, Store } from "../store/store.ts";
 import { type Restored, restored, type ResultAnswer } from "./answers.ts";
 import type { JournalEntry } from "./events.ts";
@@ -25,6 +26,10 @@ const DEFAULT_PAGE = 100;
 const WAITING_PAGE = 500;
 
 export const previewQuery = requests.rollbackRequest.pick({ checkpoint: true });
+
+export const pruneRequest = z.strictObject({
+  olderThanSeconds: z.number().min(0).describe("Counted back from the server's own clock."),
+});
 
 export interface PlacedEntry extends JournalEntry, Omit<Entry, "body"> {}
 
@@ -149,7 +154,7 @@ export class Operator {
 
   /** Deletes runs that ended before this time, unless something in them is still to be settled. */
   prune(endedBefore: number): Promise<number> {
-    return fromStore(this.#store.prune(endedBefore));
+    return fromStore(this.#store.prune(Math.max(0, Math.floor(endedBefore))));
   }
 
   async *#waitingRuns(): AsyncIterable<RunRow> {

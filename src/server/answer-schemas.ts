@@ -112,5 +112,6 @@ export const ANSWERS = {
   runs: z.object({ runs: z.array(summary), next: z.string().nullable() }),
   inbox: z.object({ approvals, unsettled }),
   journal: z.object({ entries: z.array(z.looseObject({ position: z.number(), at: time, events: objects })) }),
+  pruned: z.object({ pruned: z.number() }),
   figures: z.looseObject({ recoveries: z.looseObject({}), pauses: z.looseObject({}), rules: objects }),
 };

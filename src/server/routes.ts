@@ -1,5 +1,5 @@
 import type { Guard } from "../guard/guard.ts";
-import { previewQuery } from "../guard/operator.ts";
+import { previewQuery, pruneRequest } from "../guard/operator.ts";
 import * as requests from "../guard/requests.ts";
 import { parseRequest } from "../guard/requests.ts";
 import { isRecord } from "../run/values.ts";
@@ -146,6 +146,17 @@ function operatorRoutes({ operator }: Guard): Omit<Route, "access">[] {
       body: requests.stopRequest,
       answer: ANSWERS.summary,
       handle: ({ params, body }) => operator.stop(params.id, body),
+    },
+    {
+      method: "POST",
+      path: "/v1/prune",
+      summary: "Delete old runs that have ended and have nothing to settle",
+      body: pruneRequest,
+      answer: ANSWERS.pruned,
+      async handle({ body }) {
+        const { olderThanSeconds } = parseRequest(pruneRequest, body);
+        return { pruned: await operator.prune(Date.now() - olderThanSeconds * 1000) };
+      },
     },
   ];
 }

@@ -78,10 +78,11 @@ function remoteDesk(url: string): Desk {
       readJournal: async (runId, from, limit) =>
         (await get<{ entries: PlacedEntry[] }>(runPath(runId, "journal"), { from, limit })).entries,
       figures: () => get("v1/figures"),
-      prune: () =>
-        Promise.reject(
-          new InputError("Runs are pruned where the store is. Give --data or --store instead of --url."),
-        ),
+      // As an age, since this machine's clock may differ from the one that dated the runs.
+      async prune(endedBefore) {
+        const olderThanSeconds = Math.max(0, Date.now() - endedBefore) / 1000;
+        return (await post<{ pruned: number }>("v1/prune", { olderThanSeconds })).pruned;
+      },
     },
     getRun: (runId) => get(runPath(runId)),
     close: async () => client.close(),

@@ -18,6 +18,7 @@ export function attachWebhook(guard: Guard, { guard: settings }: ResolvedSetting
   const destination = { url, headers: { "content-type": "application/json" }, timeoutMs: TIMEOUT_MS };
 
   const bodyOf = (view: ApprovalView): string => {
+    // Read each time: `serve` fills it in once it knows its port.
     const news = announcement(view, settings.public_url, settings.share_content ?? false);
     return JSON.stringify(format === "slack" ? slackMessage(news) : news);
   };
