@@ -47,6 +47,8 @@ export interface CallApprovalView extends Asked {
   score: number;
   findings: Finding[];
   explanation: string;
+  /** A model's longer explanation, once it has arrived. */
+  account: { model: string; text: string } | null;
   ifRejected: RollbackEffects & {
     /** It would be the fourth recovery in a row. */
     stopsRun: boolean;
@@ -147,6 +149,7 @@ export function approvalView(
     score: shown.score,
     findings: shown.findings,
     explanation: shown.explanation!,
+    account: state.accounts.findLast(({ callId }) => callId === call.callId) ?? null,
     ifRejected: rejectionOf(state, call),
   };
 }

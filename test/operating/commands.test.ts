@@ -154,6 +154,18 @@ describe("spanwarden approve", () => {
 });
 
 describe("spanwarden runs", () => {
+  test("shows a model's longer explanation, as does approve", async () => {
+    const { guard, cli } = await onFolder();
+    await guard.startRun({ id: "trip", plan: FLIGHT_PLAN });
+    await guard.decide("trip", HOTEL);
+    await guard.journal.run("trip", (draft) =>
+      draft.emit({ type: "explanation_added", callId: "hotel", model: "scripted", text: "Twice\ntoday." }),
+    );
+    expect((await cli("approve")).stdout).toContain("  Background   scripted says: Twice today.\n");
+    await guard.finish("trip");
+    expect((await cli("runs", "show", "trip")).stdout).toContain("scripted says: Twice today.\n");
+  });
+
   test("lists and exports past a page, and prunes only what has ended and is settled", async () => {
     const { guard, cli, json } = await onFolder();
     for (let count = 0; count < 205; count++) await guard.finish((await guard.startRun({})).id);

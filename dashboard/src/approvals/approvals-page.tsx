@@ -7,7 +7,7 @@ import { Empty, Heading, Loaded } from "../parts/layout.tsx";
 import { DemoButtons } from "../runs/demo-buttons.tsx";
 import { RecentRuns } from "../runs/recent-runs.tsx";
 import { Queue } from "./queue.tsx";
-import type { Waiting } from "./waiting.ts";
+import { runIdOf, type Waiting } from "./waiting.ts";
 
 export function ApprovalsPage({ waiting }: { waiting: Resource<Waiting[]> }): ReactNode {
   const name = useCell(operatorName);
@@ -32,7 +32,7 @@ export function ApprovalsPage({ waiting }: { waiting: Resource<Waiting[]> }): Re
           <Loaded from={waiting}>{(items) => <Queue waiting={items} empty={empty} />}</Loaded>
         </div>
         <div className="grid grid-cols-1 gap-4">
-          <RecentRuns />
+          <RecentRuns except={new Set(waiting.data?.map(runIdOf))} />
           <label className="label flex items-center gap-3">
             Sign my decisions as
             <input

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { CallApprovalView } from "../../../src/guard/waiting.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Name, Pairs, Value } from "../parts/code.tsx";
-import { Findings } from "../parts/findings.tsx";
+import { Account, Findings } from "../parts/findings.tsx";
 import { money } from "../parts/format.ts";
 import { Labelled } from "../parts/layout.tsx";
 import { ApprovalCard, type CardState } from "./card.tsx";
@@ -69,6 +69,7 @@ export function CallCard({ approval, state }: { approval: CallApprovalView; stat
         <Rejection {...ifRejected} />
         <Effects effects={ifRejected} currency={currency} />
       </div>
+      {approval.account && <Account {...approval.account} />}
     </ApprovalCard>
   );
 }

@@ -12,6 +12,10 @@ export type Waiting = { key: string; since: number } & (
   | { unsettled: UnsettledView }
 );
 
+export function runIdOf(item: Waiting): string {
+  return ("approval" in item ? item.approval : item.unsettled).runId;
+}
+
 export function isUnderWay({ status }: UnsettledView): boolean {
   return status === "running" || status === "pending";
 }

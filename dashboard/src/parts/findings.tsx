@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import type { Finding } from "../../../src/rules/finding.ts";
 import { Mark } from "./badge.tsx";
-import { Name, Pairs } from "./code.tsx";
+import { Name, Pairs, Value } from "./code.tsx";
 import { visible } from "./format.ts";
+import { Labelled } from "./layout.tsx";
 import { useMore } from "./use-more.tsx";
 
 interface FindingsProps {
@@ -44,5 +45,14 @@ export function Findings({ findings, beside }: FindingsProps): ReactNode {
       </ul>
       {more}
     </>
+  );
+}
+
+/** A model's longer explanation. */
+export function Account({ model, text }: { model: string; text: string }): ReactNode {
+  return (
+    <Labelled label={`Explained by ${model}`}>
+      <Value prose value={text} />
+    </Labelled>
   );
 }

@@ -3,9 +3,9 @@ import type { Settlement } from "../../../src/guard/events.ts";
 import type { DecisionView, RunView } from "../../../src/guard/views.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Name, Value } from "../parts/code.tsx";
-import { Findings } from "../parts/findings.tsx";
+import { Account, Findings } from "../parts/findings.tsx";
 import { count, money, visible } from "../parts/format.ts";
-import { Empty, Labelled } from "../parts/layout.tsx";
+import { Empty } from "../parts/layout.tsx";
 import { Clock } from "../parts/time.tsx";
 import { useMore } from "../parts/use-more.tsx";
 
@@ -66,10 +66,8 @@ function Decision({ decision, run }: { decision: DecisionView; run: RunView }): 
               {line}
             </p>
           ))}
-          {accounts.map(({ model, text }, index) => (
-            <Labelled key={index} label={`Explained by ${model}`}>
-              <Value prose value={text} />
-            </Labelled>
+          {accounts.map((account, index) => (
+            <Account key={index} {...account} />
           ))}
           {explanation && (
             <details>

@@ -8,10 +8,10 @@ import { Loaded, Panel } from "../parts/layout.tsx";
 import { usePointing, useSteadyRows } from "../parts/steady.ts";
 import { Ago } from "../parts/time.tsx";
 
-function RunLinks({ runs }: { runs: RunSummary[] }): ReactNode {
+function RunLinks({ runs, none }: { runs: RunSummary[]; none: string }): ReactNode {
   const [pointing, handlers] = usePointing();
   const [shown] = useSteadyRows(runs, ({ id }) => id, pointing);
-  if (shown.length === 0) return <p className="p-4 text-dim">No runs yet.</p>;
+  if (shown.length === 0) return <p className="p-4 text-dim">{none}</p>;
   return (
     <ul {...handlers} className="divide-y divide-line">
       {shown.map(({ id, goal, status, startedAt, spent, currency, recoveries }) => (
@@ -37,7 +37,8 @@ function RunLinks({ runs }: { runs: RunSummary[] }): ReactNode {
   );
 }
 
-export function RecentRuns(): ReactNode {
+/** Runs in `except` are already on the page, as cards. */
+export function RecentRuns({ except }: { except: ReadonlySet<string> }): ReactNode {
   const page = useResource<{ runs: RunSummary[] }>("runs?limit=8", anyRun);
   const all = (
     <a href="#/runs" className="link">
@@ -46,7 +47,14 @@ export function RecentRuns(): ReactNode {
   );
   return (
     <Panel title="Recent runs" aside={all}>
-      <Loaded from={page}>{({ runs }) => <RunLinks runs={runs} />}</Loaded>
+      <Loaded from={page}>
+        {({ runs }) => (
+          <RunLinks
+            runs={runs.filter(({ id }) => !except.has(id))}
+            none={runs.length > 0 ? "The newest runs all wait for you." : "No runs yet."}
+          />
+        )}
+      </Loaded>
     </Panel>
   );
 }

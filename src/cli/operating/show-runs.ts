@@ -3,7 +3,7 @@ import type { DecisionView, RunSummary, RunView } from "../../guard/views.ts";
 import { shorten } from "../../run/values.ts";
 import { formatDuration, plural } from "../../testing/reporters/text.ts";
 import { block, money, table, timeOf } from "./layout.ts";
-import { showApproval, showUnsettled } from "./show-waiting.ts";
+import { accountLine, showApproval, showUnsettled } from "./show-waiting.ts";
 
 function share(ratio: number | null): string {
   return ratio === null ? "-" : `${Math.round(ratio * 100)}%`;
@@ -26,19 +26,16 @@ export function showRuns(runs: RunSummary[]): string {
   ]);
 }
 
-function decisionLines({
-  tool,
-  score,
-  decision,
-  shadow,
-  outcome,
-  findings,
-  approval,
-}: DecisionView): string[] {
+function decisionLines(
+  { callId, tool, score, decision, shadow, outcome, findings, explanation, approval }: DecisionView,
+  { accounts }: RunView,
+): string[] {
+  const account = explanation && accounts.findLast((each) => each.callId === callId);
   const { verdict, by, note } = approval ?? {};
   return [
     `${tool}: ${decision}${shadow ? ` (in shadow: ${shadow})` : ""}, score ${score}, ${outcome}`,
     ...findings.map(({ rule, message }) => `  ${rule}: ${message}`),
+    ...(account ? [`  ${accountLine(account)}`] : []),
     ...(verdict
       ? [`  Answer: ${verdict}${by ? `, by ${by}` : ""}${note ? `: ${JSON.stringify(note)}` : ""}`]
       : []),
@@ -60,7 +57,7 @@ export function showRun(run: RunView): string {
       "Decisions",
       [
         earlier > 0 && `(${earlier} earlier ones are in "runs export")`,
-        ...run.decisions.flatMap(decisionLines),
+        ...run.decisions.flatMap((decision) => decisionLines(decision, run)),
       ],
     ],
     [

@@ -39,7 +39,7 @@ function describeStep(
 }
 
 function consequences(view: CallApprovalView): string[] {
-  const { stopsRun, undoes, keeps } = view.ifRejected;
+  const { stopsRun, undoes, keeps, unlisted } = view.ifRejected;
   return [
     stopsRun
       ? "The run stops: it has been rolled back too often in a row."
@@ -47,15 +47,21 @@ function consequences(view: CallApprovalView): string[] {
     ...undoes.map(({ tool, undoTool }) =>
       undoTool ? `Undoes ${tool}, with ${undoTool}.` : `Takes back ${tool}, which has no undo to run.`,
     ),
+    ...(unlisted.undoes > 0 ? [`Takes back ${unlisted.undoes} more.`] : []),
     ...keeps.map(
       ({ tool, price, unknown }) =>
         `Cannot undo ${tool}${price === null ? "" : ` (${money(price, view)})`}${unknown ? ", whose outcome is unknown" : ""}.`,
     ),
+    ...(unlisted.keeps > 0 ? [`Cannot undo ${unlisted.keeps} more.`] : []),
   ];
 }
 
+export function accountLine({ model, text }: NonNullable<CallApprovalView["account"]>): string {
+  return `${model} says: ${text.replace(/\s+/g, " ")}`;
+}
+
 function callFields(view: CallApprovalView): Fields {
-  const { tool, args, effect, price, spent, budget, planned, findings } = view;
+  const { tool, args, effect, price, spent, budget, planned, findings, account } = view;
   return [
     ["Planned", planned && describeStep(planned, view.currency)],
     ["Attempted", `${tool} ${JSON.stringify(args)}`],
@@ -67,6 +73,7 @@ function callFields(view: CallApprovalView): Fields {
         ({ rule, score, message, cure }) => `${rule} (${score}): ${message}${cure ? ` ${cure}` : ""}`,
       ),
     ],
+    ["Background", account && accountLine(account)],
     ["If rejected", consequences(view)],
   ];
 }
