@@ -1,5 +1,6 @@
 import type { Span } from "../run/span.ts";
 import { canonicalJson, isRecord } from "../run/values.ts";
+import { applyDetachedRefusals } from "./detached-refusals.ts";
 import { decisionOn, isGuardedExecution, toolDecidedOn } from "./dialects/guard.ts";
 import type { ToolReading } from "./dialects/reading.ts";
 import { addTo, compare } from "./lists.ts";
@@ -30,7 +31,7 @@ const MAX_RETRIES = 32;
 
 export function executionsIn({ known, nearest }: ReadSpans, spans: readonly Span[]): Executions {
   const markers = new Map<Known, Span>();
-  const unwrapped: Executions["unwrapped"] = [];
+  const unowned: Span[] = [];
   for (const span of spans) {
     const decision = decisionOn(span);
     if (decision === undefined) continue;
@@ -41,7 +42,7 @@ export function executionsIn({ known, nearest }: ReadSpans, spans: readonly Span
     // A sub-agent is not refused because one of its own calls was.
     if (owner && (!tool || !owner.reading.name || endsWithName(owner.reading.name, tool))) {
       if (span.startNs >= (markers.get(owner)?.startNs ?? 0n)) markers.set(owner, span);
-    } else unwrapped.push({ tool, allowed: decision === "allow" });
+    } else unowned.push(span);
   }
 
   const executions: Execution[] = [];
@@ -61,6 +62,10 @@ export function executionsIn({ known, nearest }: ReadSpans, spans: readonly Span
       else executions.push(execution);
     }
   }
+  const unwrapped = applyDetachedRefusals(executions, unowned).map((span) => ({
+    tool: toolDecidedOn(span),
+    allowed: decisionOn(span) === "allow",
+  }));
   const distinct = withoutTwins(
     withoutEchoes(executions),
     (call) => call.known.span,

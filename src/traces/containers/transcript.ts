@@ -1,4 +1,5 @@
-import type { ModelCall, Run } from "../../run/run.ts";
+import { isNotRunNotice } from "../../run/not-run.ts";
+import type { ModelCall, Run, Step, ToolCall } from "../../run/run.ts";
 import { isRecord, nestsDeeperThan, parseResult } from "../../run/values.ts";
 import { amountOf } from "../content/recorded.ts";
 import { MAX_NESTING } from "../limits.ts";
@@ -27,7 +28,21 @@ export function runOfTranscript({ id, messages, ...metadata }: Fields, place: st
       throw error instanceof Malformed ? new Malformed(`messages[${index}]: ${error.message}`) : error;
     }
   }
-  return run;
+  return withoutRefused(run);
+}
+
+/** A call that the guard answered in the tool's place did not run. */
+function withoutRefused(run: Run): Run {
+  const ran = ({ result, tool }: ToolCall): boolean => !isNotRunNotice(result, tool);
+  if (run.toolCalls.every(ran)) return run;
+  const toolCalls: ToolCall[] = [];
+  const indexes = run.toolCalls.map((call) => (ran(call) ? toolCalls.push(call) - 1 : undefined));
+  const steps = run.steps.flatMap((step): Step | [] => {
+    if (step.type !== "call_began" && step.type !== "call_ended") return step;
+    const call = indexes[step.call];
+    return call === undefined ? [] : { ...step, call };
+  });
+  return { ...run, steps, toolCalls };
 }
 
 function addMessage(message: Fields, run: Run, open: OpenCalls): void {

@@ -61,6 +61,12 @@ function opened(envelope: unknown): Outcome | undefined {
     return { result: blockContent(blocks) };
   }
   if (!isRecord(envelope)) return undefined;
+  // LangChain.js keeps a tool's ToolMessage under "output", and a LangGraph Command keeps it in its update.
+  if (isRecord(envelope.output) && Object.keys(envelope).length === 1) {
+    const { lc, lg_name: kind, update } = envelope.output;
+    if (lc) return opened(envelope.output);
+    if (kind === "Command") return opened([fieldsOf(update).messages].flat().at(-1));
+  }
   const message = fieldsOf(
     envelope.lc ? envelope.kwargs : envelope.type === "tool" ? (envelope.data ?? envelope) : envelope,
   );

@@ -32,7 +32,9 @@ function toolOf({ name: spanName, attributes }: Span): Reading {
   const name = textOf(attributes["tool.name"]);
   if (name === undefined && /^handoff\b/i.test(spanName)) return { role: "handoff" };
   const args = argumentsOf(attributes["input.value"], attributes["tool.parameters"]);
-  const output = attributes["output.value"];
+  // Told to hide content, OpenAI Agents for JavaScript leaves the input out and the output empty.
+  const hidden = attributes["output.value"] === "" && !attributes["input.value"];
+  const output = hidden ? undefined : attributes["output.value"];
   const crew = crewAiCall(args, output);
   return {
     role: "tool",
