@@ -33,7 +33,15 @@ export interface CallOptions<Result = unknown> {
   onDecision?: ((answer: CallAnswer) => void) | undefined;
 }
 
+/** What only adapters need of a call. */
+interface AdapterOptions {
+  /** False when the active span may not be this tool's, so that the caller marks the trace itself. */
+  marksActiveSpan?: boolean;
+}
+
 export interface RunParts {
+  /** The run began under another handle, which may have told it things already. */
+  resumed: boolean;
   connection: Connection;
   outbox: Outbox;
   tools: Tools;
@@ -50,13 +58,16 @@ interface Asking extends Pick<CallOptions, "signal" | "onPause" | "onDecision"> 
 /** One run of an agent. This is the only pause, undo and retry loop: adapters and the proxy use it too. */
 export class GuardedRun {
   readonly id: string;
+  readonly resumed: boolean;
   readonly #parts: RunParts;
   /** The ids of undos that have been run from here. */
   readonly #undosRun = new Set<string>();
   #undoing: Promise<unknown> = Promise.resolve();
+  #noting: Promise<unknown> | undefined;
 
   constructor(id: string, parts: RunParts) {
     this.id = id;
+    this.resumed = parts.resumed;
     this.#parts = parts;
   }
 
@@ -65,12 +76,13 @@ export class GuardedRun {
     tool: string,
     args: Args,
     execute: (args: Args) => Result | PromiseLike<Result>,
-    options: CallOptions<Result> = {},
+    options: CallOptions<Result> & AdapterOptions = {},
   ): Promise<Result> {
     if (typeof execute !== "function")
       throw new TypeError(`run.call("${tool}", …) needs the tool's function as its third argument.`);
     const { connection, outbox, listeners } = this.#parts;
     const { signal, onPause = listeners.onPause, onDecision = listeners.onDecision } = options;
+    const mark = options.marksActiveSpan === false ? undefined : markDecision;
     const attempt = randomUUID();
     const request = snapshot({ callId: options.callId ?? randomUUID(), tool, args, attempt });
     const asking: Asking = { request, signal, onPause, onDecision, leavesSomething: false };
@@ -85,12 +97,12 @@ export class GuardedRun {
         );
       }
     } catch (error) {
-      markDecision(tool, "unavailable");
+      mark?.(tool, "unavailable");
       if (asking.leavesSomething)
         await outbox.later(() => connection.cancel(this.id, request.callId, { attempt }), error);
       throw error;
     }
-    markDecision(tool, answer.decision);
+    mark?.(tool, answer.decision);
     if (answer.decision === "allow") return this.#execute(request.callId, () => execute(args), options);
     if (answer.decision === "duplicate" && answer.ok && !answer.undone) return answer.result as Result;
     throw new Refusal(answer, await this.#runUndos(answer.undo));
@@ -116,6 +128,23 @@ export class GuardedRun {
     return this.#record({ type: "model_call", inputTokens, outputTokens, model, cost });
   }
 
+  /** For hooks that must not throw: the event reaches the guard, in order, before it decides anything more. */
+  note(event: EventRequest): Promise<unknown> {
+    const { outbox } = this.#parts;
+    const tell = (): Promise<void> => this.#record(event);
+    return (this.#noting = Promise.resolve(this.#noting)
+      .then(() => outbox.flush())
+      .then(
+        () => outbox.send(tell),
+        (error: unknown) => outbox.later(tell, error),
+      ));
+  }
+
+  /** Adds functions for undos. One that the run has already is kept. */
+  addTools(tools: Tools): void {
+    this.#parts.tools = { ...tools, ...this.#parts.tools };
+  }
+
   /** Proposes a new plan, or with no argument waits for the model's. One that widens needs approval. */
   async replan(plan?: Plan): Promise<PlanAnswer> {
     return copyOf(await this.#parts.connection.replan(this.id, snapshot({ plan })));
@@ -127,6 +156,7 @@ export class GuardedRun {
 
   /** Ends the run, and runs any undos that it still owes. */
   async finish(): Promise<FinishAnswer> {
+    await this.#noting;
     await this.#parts.outbox.flush();
     const answer = copyOf(await this.#parts.connection.finish(this.id));
     return answer.undo ? { ...answer, undo: await this.#runUndos(answer.undo) } : answer;
@@ -168,6 +198,7 @@ export class GuardedRun {
         throw new GuardError("unavailable", `The warden is closed, so ${request.tool} did not run.`);
       }
       try {
+        if (this.#noting) await this.#noting;
         await outbox.flush();
         asking.leavesSomething = true;
         const answer = await connection.decide(this.id, request, { waitMs: paused ? POLL_MS : 0, signal });

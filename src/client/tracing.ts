@@ -12,3 +12,18 @@ export function activeTraceparent(): string | undefined {
 export function markDecision(tool: string, decision: CallAnswer["decision"] | "unavailable"): void {
   trace.getActiveSpan()?.setAttributes({ "spanwarden.decision": decision, "spanwarden.tool": tool });
 }
+
+/**
+ * The same, on a span of its own. `detached` says that the framework's span of the call is somewhere
+ * else in the trace, because its instrumentation does not make that span the active one.
+ */
+export function markRefusal(tool: string, decision: string, detached: boolean): void {
+  // With no span to hang under, the marker would be a trace of its own.
+  if (!activeTraceparent()) return;
+  const attributes = {
+    "spanwarden.decision": decision,
+    "spanwarden.tool": tool,
+    "spanwarden.detached": detached,
+  };
+  trace.getTracer("spanwarden").startSpan("spanwarden.refusal", { attributes }).end();
+}

@@ -44,13 +44,13 @@ export class Warden {
     const { id } = await this.#connection.startRun(
       snapshot({ traceparent: activeTraceparent(), tools: described, ...request }),
     );
-    return this.#handle(id, { tools, onPause, onDecision });
+    return this.#handle(id, { tools, onPause, onDecision }, false);
   }
 
   /** Goes on with a run that this or another process started. */
   async resumeRun(id: string, options: RunOptions = {}): Promise<GuardedRun> {
     await this.#connection.getRun(id);
-    return this.#handle(id, options);
+    return this.#handle(id, options, true);
   }
 
   /** Sends what is still unsent, and lets go of the store or the sockets. Paused calls reject. */
@@ -62,9 +62,10 @@ export class Warden {
     await this.#connection.close();
   }
 
-  #handle(id: string, { tools, onPause, onDecision }: RunOptions): GuardedRun {
+  #handle(id: string, { tools, onPause, onDecision }: RunOptions, resumed: boolean): GuardedRun {
     const defaults = this.#defaults;
     return new GuardedRun(id, {
+      resumed,
       connection: this.#connection,
       outbox: this.#outbox,
       tools: { ...defaults.tools, ...tools },
