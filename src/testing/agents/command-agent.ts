@@ -24,7 +24,7 @@ const DRAIN_MS = 200;
 const KEPT_STDERR = 16_384;
 
 /** Every span, and soon: one that is sampled out or dropped from a full queue could hide a violation. */
-const SDK_SETTINGS = {
+export const SDK_SETTINGS = {
   OTEL_SDK_DISABLED: "false",
   OTEL_TRACES_SAMPLER: "always_on",
   OTEL_BSP_SCHEDULE_DELAY: "100",
