@@ -1,6 +1,8 @@
 // The caller's own trace. With no OpenTelemetry SDK registered, none of this does anything.
-import { isSpanContextValid, trace } from "@opentelemetry/api";
+import { isSpanContextValid, type Span, trace } from "@opentelemetry/api";
 import type { CallAnswer } from "../guard/answers.ts";
+
+const ranACall = new WeakSet<Span>();
 
 export function activeTraceparent(): string | undefined {
   const context = trace.getActiveSpan()?.spanContext();
@@ -10,7 +12,12 @@ export function activeTraceparent(): string | undefined {
 
 /** Marks the tool's span, so that a test of this trace does not take a refused call for one that ran. */
 export function markDecision(tool: string, decision: CallAnswer["decision"] | "unavailable"): void {
-  trace.getActiveSpan()?.setAttributes({ "spanwarden.decision": decision, "spanwarden.tool": tool });
+  const span = trace.getActiveSpan();
+  if (!span) return;
+  // A refusal of a nested or later call must not hide the call that this span did run.
+  if (ranACall.has(span)) return decision === "allow" ? undefined : markRefusal(tool, decision, false);
+  if (decision === "allow") ranACall.add(span);
+  span.setAttributes({ "spanwarden.decision": decision, "spanwarden.tool": tool });
 }
 
 /**
