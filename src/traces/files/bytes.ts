@@ -1,12 +1,15 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync } from "node:fs";
 import { pipeline } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import { Malformed } from "../containers/fields.ts";
 import { MAX_RECORD_BYTES, tooLarge } from "../limits.ts";
+import type { TraceFile } from "./find-files.ts";
 
 const CHUNK_BYTES = 128 * 1024;
 const HEAD_BYTES = 4096;
 const NEWLINE = 0x0a;
+const NOT_IN_TEXT = [0, 1, 2, 3, 4, 5, 6, 7, 0x10, 0x12];
 
 export interface Opened {
   /** `framed` is protobuf with a length before each export, as the Collector's file exporter writes it. */
@@ -30,20 +33,27 @@ async function peek(source: AsyncIterable<Buffer>): Promise<[Buffer, AsyncIterab
   return [head, whole()];
 }
 
+/** A stream costs more than a small file's content does, which tells in a folder of thousands. */
+async function* inOneChunk(file: string): AsyncGenerator<Buffer> {
+  // Ctrl-C is heard only between turns of the event loop.
+  await nextTurn();
+  yield readFileSync(file);
+}
+
 /** A file's bytes, unzipped, and what they look like; `undefined` for binary data of any other kind. */
-export async function openFile(file: string): Promise<Opened | undefined> {
-  const stream = createReadStream(file, { highWaterMark: CHUNK_BYTES });
-  let [head, chunks] = await peek(stream);
+export async function openFile({ path, size = Infinity }: TraceFile): Promise<Opened | undefined> {
+  const stream = size > CHUNK_BYTES ? createReadStream(path, { highWaterMark: CHUNK_BYTES }) : undefined;
+  let [head, chunks] = await peek(stream ?? inOneChunk(path));
   if (head[0] === 0x1f && head[1] === 0x8b) {
     // A failure reaches the reader through the stream.
     [head, chunks] = await peek(pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}));
   }
   // An export opens with the same byte as a blank line, but its tags and lengths are bytes that text lacks.
-  const binary = head.subarray(0, HEAD_BYTES).some((byte) => byte < 0x08 || byte === 0x10 || byte === 0x12);
+  const binary = NOT_IN_TEXT.some((byte) => head.subarray(0, HEAD_BYTES).includes(byte));
   if (!binary || (head[0] === 0xff && head[1] === 0xfe)) return { format: "text", chunks };
   if (head[0] === NEWLINE) return { format: "protobuf", chunks };
   if (head[4] === NEWLINE && head[0]! < 0x10) return { format: "framed", chunks };
-  stream.destroy();
+  stream?.destroy();
   return undefined;
 }
 

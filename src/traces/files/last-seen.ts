@@ -16,9 +16,9 @@ export class LastSeen {
   static async in(files: readonly TraceFile[]): Promise<LastSeen> {
     const seen = new LastSeen();
     let position = 0;
-    for (const { path } of files) {
+    for (const file of files) {
       seen.offsets.push(position);
-      const opened = await openFile(path);
+      const opened = await openFile(file);
       if (opened?.format === "text") {
         for await (const lines of lineBatches(opened.chunks)) {
           for (const line of lines) seen.#scan(line.toString("latin1"), ++position);

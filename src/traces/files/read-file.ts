@@ -18,13 +18,14 @@ export interface Piece {
 }
 
 /** The spans and transcripts of one file, a stretch at a time. */
-export async function* readFile({ path, foundIn }: TraceFile): AsyncGenerator<Piece> {
+export async function* readFile(file: TraceFile): AsyncGenerator<Piece> {
+  const { path, foundIn } = file;
   const text = new TextFile(path);
   let found = false;
   let otherSignals = false;
   let isText = false;
   try {
-    const opened = await openFile(path);
+    const opened = await openFile(file);
     if (opened?.format === "text") {
       isText = true;
       // A decoder drops a byte-order mark from each line, so files that were joined read well too.
