@@ -38,7 +38,9 @@ export function readableSpan(span: SpanRecord, origin: Origin): ReadableSpan {
   // Two processes' clocks may disagree.
   const end = Math.max(start, span.end);
   return {
-    ...origin,
+    // Spelt out, since V8 is many times slower to add this many keys after a spread.
+    resource: origin.resource,
+    instrumentationScope: origin.instrumentationScope,
     name,
     kind: SpanKind.INTERNAL,
     spanContext: () => contextOf(traceId, span.spanId)!,
