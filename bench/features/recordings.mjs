@@ -31,6 +31,10 @@ await tenfold(1000, "recorded runs", (runs) => {
     "check --plan": check("chat.jsonl --plan plan.json"),
     "check --compare": check("chat.jsonl --compare earlier.yaml"),
     "check, gzipped OTLP": check("otlp.jsonl.gz"),
+    "mutate, on a tenth of them": command(
+      `mutate chat.jsonl --rules rules.yaml --sample ${runs / 10} --min-caught 0`,
+      { cwd },
+    ),
     inspect: command("inspect otlp.jsonl", { cwd }),
     "inspect --reporter json": command("inspect otlp.jsonl --reporter json", { cwd }),
   };

@@ -7,7 +7,6 @@ import { explainRefusal } from "./explanation.ts";
 import { progressOf } from "./policy.ts";
 import type { GuardedCall, Recovery } from "./records.ts";
 import type { RunState } from "./run-state.ts";
-import { stateFrom } from "./state-delta.ts";
 
 export interface UndoEntry {
   callId: string;
@@ -84,7 +83,7 @@ export function stepsLeft({ plan, history }: RunState): string[] {
 export function restored(state: RunState, { checkpoint }: Recovery): Restored {
   return {
     checkpoint: checkpoint.id,
-    state: stateFrom(checkpoint.saved),
+    state: state.callerStateAt(checkpoint),
     plan: state.plan ?? null,
     stepsLeft: stepsLeft(state),
     undo: undosToRun(state),

@@ -64,13 +64,13 @@ export class Guard implements Connection {
     const {
       id = newRunId(Date.now()),
       agent,
-      plan,
       goal,
       title,
       traceparent,
       ...request
     } = parseRequest(requests.startRequest, body);
     const tools = request.tools?.map((tool) => (typeof tool === "string" ? { name: tool } : tool));
+    const plan = request.plan && this.policy.shared(request.plan);
     if (plan) this.#check(plan);
     const drafted = !plan && goal !== undefined ? await this.#draft(goal, tools) : undefined;
     const started = {

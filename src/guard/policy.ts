@@ -12,6 +12,8 @@ export interface Thresholds {
 
 export const DEFAULT_THRESHOLDS: Thresholds = { pause: 40, rollback: 70, stop: 90 };
 const DEFAULT_APPROVAL_TIMEOUT_MS = 3_600_000;
+const MOST_PLANS_KEPT = 100;
+const LONGEST_PLAN_KEPT = 20_000;
 
 export interface PolicyOptions {
   rules?: RuleSet | undefined;
@@ -38,6 +40,7 @@ export class Policy {
   readonly shadow: boolean;
   readonly approvalTimeoutMs: number;
   readonly #compiled = new WeakMap<object, RuleSet>();
+  readonly #recentPlans = new Map<string, Plan>();
 
   constructor({ rules, maxBudget, thresholds, shadow, approvalTimeoutMs }: PolicyOptions) {
     this.rules = rules ?? NO_RULES;
@@ -47,6 +50,16 @@ export class Policy {
     this.thresholds = thresholds ?? DEFAULT_THRESHOLDS;
     this.shadow = shadow ?? false;
     this.approvalTimeoutMs = approvalTimeoutMs ?? DEFAULT_APPROVAL_TIMEOUT_MS;
+  }
+
+  /** An equal plan that an earlier run had, if there is one, so that it is compiled only once. */
+  shared(plan: Plan): Plan {
+    const text = JSON.stringify(plan);
+    const known = this.#recentPlans.get(text);
+    if (known || text.length > LONGEST_PLAN_KEPT) return known ?? plan;
+    if (this.#recentPlans.size === MOST_PLANS_KEPT) this.#recentPlans.clear();
+    this.#recentPlans.set(text, plan);
+    return plan;
   }
 
   /** Throws an `InputError` if the plan's expressions do not compile. */

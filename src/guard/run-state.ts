@@ -4,7 +4,7 @@ import type { Plan } from "../rules/plan.ts";
 import { canonicalJson } from "../run/values.ts";
 import type { CallDecided, RunStarted } from "./events.ts";
 import type { Approval, Checkpoint, GuardedCall, Recovery, Undo } from "./records.ts";
-import type { Saved } from "./state-delta.ts";
+import { type Saved, stateFrom } from "./state-delta.ts";
 
 export type RunStatus = "running" | "paused" | "completed" | "stopped";
 
@@ -57,7 +57,7 @@ export class RunState {
 
   pausedSince: number | undefined;
   pausedMs = 0;
-  /** A cache of `stateFrom`, which spares each result a replay of all earlier deltas. */
+  /** A cache of `stateFrom`, which spares each result, and most rollbacks, a replay of all earlier deltas. */
   knownCallerState: { saved: Saved | undefined; value: unknown } | undefined;
 
   constructor(id: string, started: RunStarted, at: number) {
@@ -90,6 +90,12 @@ export class RunState {
 
   get latestCheckpoint(): Checkpoint {
     return this.checkpoints.at(-1)!;
+  }
+
+  /** The caller's state at a checkpoint. It must not be changed. */
+  callerStateAt({ saved }: Checkpoint): unknown {
+    const known = this.knownCallerState;
+    return known && known.saved === saved ? known.value : stateFrom(saved);
   }
 
   /** Time spent waiting for people is left out. */

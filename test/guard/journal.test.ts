@@ -1,5 +1,7 @@
-// A guard that has written all of a run does not read the store before a step. These are its surprises.
+// The guard's shortcuts must not show: above all, not reading the store while it alone has written a run.
 import { expect, test } from "vitest";
+import { createWarden, type Refusal } from "../../src/index.ts";
+import { project } from "../support/cli.ts";
 import { bench, HOUR, TRAVEL_RULES } from "./bench.ts";
 
 const search = { callId: "theirs", tool: "search", args: {} };
@@ -31,4 +33,23 @@ test("a run that another process has pruned takes no more calls", async () => {
   await operator.stop(id, {});
   expect(await operator.prune(clock.now + HOUR)).toBe(1);
   await expect(ask("2", "book")).rejects.toMatchObject({ code: "not_found" });
+});
+
+test("runs with equal plans, which share what is compiled, keep their own progress", async () => {
+  const plan = () => ({ steps: ["search", "book"].map((tool) => ({ id: tool, expectedTool: tool })) });
+  const { guard, run, ask } = await bench({ plan: plan() });
+  const other = await guard.startRun({ plan: plan() });
+  await run("1", "search");
+  const skipping = await guard.decide(other.id, { callId: "1", tool: "book" });
+  expect([(await ask("2", "book")).decision, skipping.decision]).toEqual(["allow", "pause"]);
+});
+
+test("changing the state that a rollback gave back does not change the next one's", async () => {
+  const warden = await createWarden({ data: project(), rules: { rules: [{ tool_not_called: "drift" }] } });
+  const run = await warden.startRun();
+  await run.call("note", {}, () => {}, { state: () => ({ notes: [{ text: "kept" }] }) });
+  const rollBack = () => run.call("drift", {}, () => {}).catch((refusal: Refusal): any => refusal.state);
+  (await rollBack()).notes[0].text = "changed";
+  expect(await rollBack()).toEqual({ notes: [{ text: "kept" }] });
+  await warden.close();
 });

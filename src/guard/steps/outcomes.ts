@@ -6,7 +6,7 @@ import { type ResultAnswer, undosToRun } from "../answers.ts";
 import { GuardError } from "../guard-error.ts";
 import type { GuardedCall } from "../records.ts";
 import type { CancelRequest, ResultRequest, Signature } from "../requests.ts";
-import { deltaBetween, stateFrom } from "../state-delta.ts";
+import { deltaBetween } from "../state-delta.ts";
 import { type Draft, requireCall, requireRules } from "./draft.ts";
 import { noteProgress } from "./recovery.ts";
 import { endUndo } from "./undos.ts";
@@ -56,9 +56,6 @@ function endCall(
   if (doubt && irreversible) return markUnknown(draft, call, doubt.cause, { ok, result, doubt });
 
   const keepsState = report.state !== undefined && !call.past!.undone;
-  const known = state.knownCallerState;
-  const { saved } = state.latestCheckpoint;
-  const before = (): unknown => (known && known.saved === saved ? known.value : stateFrom(saved));
   const { step } = call.decided;
   const isNewStep = step !== undefined && !state.stepsEverCompleted.has(step);
   draft.emit({
@@ -68,7 +65,7 @@ function endCall(
     reportedOk,
     result,
     doubt,
-    state: keepsState ? deltaBetween(before(), report.state) : undefined,
+    state: keepsState ? deltaBetween(state.callerStateAt(state.latestCheckpoint), report.state) : undefined,
     undo: (ok || doubt) && !irreversible ? policy.rules.tools.undoAt(moment) : undefined,
     settled,
   });
