@@ -197,6 +197,17 @@ test("with WebSockets blocked, a pause still appears, with what a rejection cann
   await seen(card("booked"), /^book_flight \$189$/);
 });
 
+test("a dropped step is shown where it stood, and a run with a card is not listed beside it", async () => {
+  const { guard, page, card } = await dashboard();
+  const [{ route }] = [await flightRun(guard, "short"), await flightRun(guard, "calm")];
+  const steps = FLIGHT_PLAN.steps.filter(({ id }) => id !== "confirm");
+  await guard.agent(`${route}/plan`, { plan: { ...FLIGHT_PLAN, steps } });
+  await seen(card("short"), "Wider plan");
+  expect(await card("short").innerText()).toMatch(/2\. select_flight.*3\. confirm_details.*4\. book_flight/s);
+  await page.getByRole("link", { name: "Goal of calm" }).waitFor();
+  expect(await page.getByRole("link", { name: "Goal of short" }).count()).toBe(0);
+});
+
 test("runs are filtered and paged by address", async () => {
   const { guard, page } = await dashboard();
   for (let index = 0; index < 60; index++)

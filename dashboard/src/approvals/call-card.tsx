@@ -47,13 +47,21 @@ export function CallCard({ approval, state }: { approval: CallApprovalView; stat
           <p className="mb-1.5 flex flex-wrap items-baseline gap-x-3">
             <Name>{tool}</Name>
             <span className={effect === "irreversible" ? "font-medium text-bad" : "text-dim"}>{effect}</span>
-            {price !== null && <span className="font-medium">{money(price, currency)}</span>}
+            {price !== null && <span className="font-medium">costs {money(price, currency)}</span>}
           </p>
-          <Value value={typeof args === "string" ? JSON.stringify(args) : args} />
+          {args === null ? (
+            <p className="text-dim">No arguments</p>
+          ) : (
+            <Value value={typeof args === "string" ? JSON.stringify(args) : args} />
+          )}
         </Labelled>
         <Labelled label="Planned">
           <p className="mb-1.5">
-            {planned ? <Name>{planned.expectedTool}</Name> : <span className="text-dim">No step is due</span>}
+            {planned ? (
+              <Name>{planned.expectedTool}</Name>
+            ) : (
+              <span className="text-dim">No step of a plan is due</span>
+            )}
           </p>
           <Pairs
             pairs={{

@@ -50,6 +50,7 @@ export function Effects({
       .filter(Boolean)
       .join(", "),
   }));
+  if (undoes.length + keeps.length === 0) return <p className="text-dim">There is nothing to take back.</p>;
   return (
     <div className="grid grid-cols-2 gap-4">
       <Labelled label="Taken back">

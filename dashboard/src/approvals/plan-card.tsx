@@ -36,7 +36,15 @@ function linesOf({ goal, maxBudget, currency, steps }: Plan): Map<string, string
 
 function differences(current: Plan, proposed: Plan): Line[] {
   const [before, after] = [linesOf(current), linesOf(proposed)];
-  return [...new Set([...after.keys(), ...before.keys()])].flatMap((key): Line[] => {
+  // A dropped line stays where it stood: after the nearest one that is kept. Both plans begin with the goal.
+  const droppedAfter = new Map<string, string[]>();
+  let dropped: string[] = [];
+  for (const key of before.keys()) {
+    if (after.has(key)) droppedAfter.set(key, (dropped = []));
+    else dropped.push(key);
+  }
+  const keys = [...after.keys()].flatMap((key) => [key, ...(droppedAfter.get(key) ?? [])]);
+  return keys.flatMap((key): Line[] => {
     const [was, is] = [before.get(key), after.get(key)];
     if (was === is) return [{ text: is!, change: "same" }];
     return [

@@ -67,7 +67,7 @@ export function UnsettledCard({ item, state }: { item: UnsettledView; state: Car
         <div>
           <p className="mb-1.5 flex flex-wrap items-baseline gap-x-3">
             <Name>{tool}</Name>
-            {price !== null && <span className="font-medium">{money(price, currency)}</span>}
+            {price !== null && <span className="font-medium">costs {money(price, currency)}</span>}
           </p>
           <Value value={args ?? null} />
         </div>

@@ -23,6 +23,10 @@ function runFields({ runId, agent, goal }: ApprovalView | UnsettledView): Fields
   ];
 }
 
+function callLine(tool: string, args: unknown): string {
+  return args === null ? `${tool}, with no arguments` : `${tool} ${JSON.stringify(args)}`;
+}
+
 function describeStep(
   { id, expectedTool, expectedTargets, constraints = {} }: PlanStep,
   currency: string | null,
@@ -64,7 +68,7 @@ function callFields(view: CallApprovalView): Fields {
   const { tool, args, effect, price, spent, budget, planned, findings, account } = view;
   return [
     ["Planned", planned && describeStep(planned, view.currency)],
-    ["Attempted", `${tool} ${JSON.stringify(args)}`],
+    ["Attempted", callLine(tool, args)],
     ["Effect", price === null ? effect : `${effect}, priced at ${money(price, view)}`],
     ["Spent", money(spent, view) + (budget === null ? "" : ` of ${money(budget, view)}`)],
     [
@@ -112,7 +116,7 @@ export function showUnsettled(view: UnsettledView): string {
   const { kind, status, callId, tool, args, price, since, reason } = view;
   return block(`To settle: ${kind} ${callId}`, [
     ...runFields(view),
-    ["Call", `${tool} ${JSON.stringify(args)}`],
+    ["Call", callLine(tool, args)],
     ["Reserved", price !== null && money(price, view)],
     ["Since", timeOf(since)],
     ["State", UNSETTLED[kind][status]],
