@@ -1,7 +1,8 @@
-import { readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { InputError } from "./input-error.ts";
 
 const MAX_BYTES = 16 * 1024 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 
 const CAUSES: Record<string, string> = {
   ENOENT: "no such file",
@@ -16,11 +17,28 @@ export function unreadable(file: string, error: unknown): InputError {
   return new InputError([{ place: { file }, message: CAUSES[code] ?? message }]);
 }
 
+/** A pipe does not tell its size beforehand. */
+function readUpToLimit(file: string): Buffer {
+  const descriptor = openSync(file, "r");
+  try {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const chunks: Buffer[] = [];
+    for (let size = 0; size <= MAX_BYTES;) {
+      const read = readSync(descriptor, chunk);
+      if (read === 0) return Buffer.concat(chunks);
+      chunks.push(Buffer.from(chunk.subarray(0, read)));
+      size += read;
+    }
+    throw new Error("is larger than the limit of 16 MiB. Split it.");
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Reads a scenario, rule, plan or settings file. */
 export function readText(file: string): string {
   try {
-    if (statSync(file).size > MAX_BYTES) throw new Error("is larger than the limit of 16 MiB. Split it.");
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder("utf-8", { fatal: true }).decode(readUpToLimit(file));
   } catch (error) {
     throw unreadable(file, error);
   }

@@ -86,9 +86,13 @@ const PASTED: [RegExp, string][] = [
 ];
 
 function syntaxFault({ code, message, pos }: YAMLError, text: string): YamlFault {
-  const [line = ""] = text.slice(text.lastIndexOf("\n", pos[0]) + 1).split("\n", 1);
-  const pasted = PASTED.find(([sign]) => sign.test(line));
-  if (pasted) return new YamlFault(pos[0], pasted[1]);
+  // The parser may notice only on the next line.
+  const start = text.lastIndexOf("\n", pos[0]) + 1;
+  for (const offset of [start, text.lastIndexOf("\n", start - 2) + 1]) {
+    const [line = ""] = text.slice(offset).split("\n", 1);
+    const pasted = PASTED.find(([sign]) => sign.test(line));
+    if (pasted) return new YamlFault(offset, pasted[1]);
+  }
   const quotingHelps = code === "BLOCK_AS_IMPLICIT_KEY" || code === "UNEXPECTED_TOKEN";
   const advice = quotingHelps
     ? ' If a value holds ": " or starts with a quote, { or [, put it in quotes.'

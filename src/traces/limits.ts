@@ -4,6 +4,8 @@ const MIB = 1024 * 1024;
 export const MAX_EXPORT_BYTES = 64 * MIB;
 /** One line, JSON document or protobuf message of a file, after unzipping. */
 export const MAX_RECORD_BYTES = 256 * MIB;
+/** Lines of one indented JSON document, each of which is held until its end. */
+export const MAX_RECORD_LINES = 10_000_000;
 /** Lists and objects inside one attribute, argument or result. */
 export const MAX_NESTING = 100;
 

@@ -1,6 +1,8 @@
 // Each case here would hang, or run out of memory, without its limit.
 import { expect, test } from "vitest";
+import { readText } from "../../src/input/read-text.ts";
 import { parseYaml } from "../../src/input/yaml.ts";
+import { project } from "../support/cli.ts";
 import { brief, grade, valueOf, verdicts } from "./support.ts";
 
 const text = "x".repeat(1_000_000);
@@ -67,4 +69,11 @@ test("merged keys give way to written ones, and a key may be written once", () =
 test.each(["01234", "12345678901234567891"])("the id %s keeps its digits without quotes", (id) => {
   const rule = `{ tool_not_called: pay, args: { id: ${id} } }`;
   expect(verdicts(rule, [{ tool: "pay", args: { id } }])).toEqual(["fail@0"]);
+});
+
+test("a file is read up to its limit and no further", () => {
+  const limit = 16 * 1024 * 1024;
+  const folder = project({ at: "#".repeat(limit), past: "#".repeat(limit + 1) });
+  expect(readText(`${folder}/at`)).toHaveLength(limit);
+  expect(() => readText(`${folder}/past`)).toThrow("larger than the limit of 16 MiB");
 });

@@ -62,11 +62,10 @@ export function patchBeforeCheck(root: ASTNode): void {
   });
 }
 
-function around(node: Internals, wrap: (evaluate: () => unknown) => unknown): void {
+function around(node: Internals, wrap: (evaluate: Hook) => Hook): void {
   if (node.meta.alternate) return around(node.meta.alternate, wrap);
   const holder = node.meta.macro ?? node.meta;
-  const { evaluate } = holder;
-  holder.evaluate = (evaluator, ast, context) => wrap(() => evaluate(evaluator, ast, context));
+  holder.evaluate = wrap(holder.evaluate);
 }
 
 const PARTS_IN_A_STEP = 8;
@@ -74,17 +73,14 @@ const PARTS_IN_A_STEP = 8;
 const ERROR_STEPS = 50;
 
 function chargeTurns([items, , ...body]: readonly ASTNode[]): void {
-  let parts = 0;
-  for (const node of body) walk(node, () => parts++);
-  const steps = Math.ceil(parts / PARTS_IN_A_STEP);
-  around(internals(body[0]!), (evaluate) => {
-    charge(steps);
-    return evaluate();
-  });
   for (const node of body) {
-    around(internals(node), (evaluate) => {
+    let parts = 0;
+    walk(node, () => parts++);
+    const steps = Math.ceil(parts / PARTS_IN_A_STEP);
+    around(internals(node), (evaluate) => (evaluator, ast, context) => {
+      charge(steps);
       try {
-        return evaluate();
+        return evaluate(evaluator, ast, context);
       } catch (error) {
         charge(ERROR_STEPS);
         throw error;
@@ -92,17 +88,17 @@ function chargeTurns([items, , ...body]: readonly ASTNode[]): void {
     });
   }
   // A mapping's keys are listed before the first turn.
-  around(internals(items!), (evaluate) => {
-    const value = evaluate();
+  around(internals(items!), (evaluate) => (evaluator, ast, context) => {
+    const value = evaluate(evaluator, ast, context);
     return Array.isArray(value) ? value : chargeForSize(value);
   });
 }
 
 function chargeFunction(inner: Internals, name: string, operands: number): void {
   const [builtIn, cost] = [inner.handle, costOf(name, operands)];
-  inner.handle = (args, ...rest) => {
+  inner.handle = (args, second, third) => {
     cost(args as unknown[]);
-    const value = builtIn(args, ...rest);
+    const value = builtIn(args, second, third);
     // double("NaN") would compare as false with everything, and so slip past a `when`.
     if (typeof value === "number" && !Number.isFinite(value)) throw new Error(`${name} gave ${value}`);
     return value;

@@ -3,7 +3,7 @@ import { InputError } from "../../input/input-error.ts";
 import { type Contents, contentsOf } from "../containers/document.ts";
 import { Malformed } from "../containers/fields.ts";
 import { openBrackets, parseLiteral } from "../content/literal.ts";
-import { MAX_RECORD_BYTES, tooLarge } from "../limits.ts";
+import { MAX_RECORD_BYTES, MAX_RECORD_LINES, tooLarge } from "../limits.ts";
 
 const OPENS_DOCUMENT = /^\s*(?:\{\s*(?:"|$)|\[\s*(?:[[{]|$))/;
 /** Unreadable text that shows this is part of a recording, which is never passed over. */
@@ -52,7 +52,8 @@ export class TextFile {
       return this.read(text);
     }
     const open = this.#open;
-    open.lines.push(text);
+    if (open.lines.push(text) > MAX_RECORD_LINES)
+      throw this.#error(open.first, "the document has more than 10,000,000 lines. Split it into JSON Lines.");
     open.size += text.length + 1;
     if (open.size > MAX_RECORD_BYTES) {
       throw this.#error(
