@@ -32,7 +32,11 @@ await tenfold(1000, "recorded runs", (runs) => {
     "check --compare": check("chat.jsonl --compare earlier.yaml"),
     "check, gzipped OTLP": check("otlp.jsonl.gz"),
     "mutate, on a tenth of them": command(
-      `mutate chat.jsonl --rules rules.yaml --sample ${runs / 10} --min-caught 0`,
+      `mutate chat.jsonl --rules rules.yaml --sample ${runs / 10} --min-caught 1%`,
+      { cwd },
+    ),
+    "capture, the last run that fails": command(
+      `capture chat.jsonl --rules rules.yaml --run run-${runs - 10}`,
       { cwd },
     ),
     inspect: command("inspect otlp.jsonl", { cwd }),

@@ -4,7 +4,7 @@ import path from "node:path";
 import { createWarden } from "spanwarden";
 import WebSocket from "ws";
 import { guardedFlight, RULES } from "../flight.mjs";
-import { folder } from "../scratch.mjs";
+import { atExit, folder } from "../scratch.mjs";
 import { serve } from "../servers.mjs";
 import { count, repeat } from "../timing.mjs";
 import { command, tenfold, testSupport } from "./tenfold.mjs";
@@ -19,6 +19,11 @@ const LOOKUPS = {
 const postgres = await (await testSupport("postgres")).startPostgres().catch((error) => {
   console.log(`  PostgreSQL is skipped: ${error.message}`);
 });
+// PostgreSQL runs detached, so Ctrl-C would not reach it.
+let stopped;
+const stopPostgres = () => (stopped ??= postgres?.stop());
+atExit(stopPostgres);
+
 const inCrowds = (total, work) =>
   repeat(total / AT_ONCE, () => Promise.all(Array.from({ length: AT_ONCE }, work)));
 
@@ -109,5 +114,5 @@ try {
     });
   }
 } finally {
-  await postgres?.stop();
+  await stopPostgres();
 }

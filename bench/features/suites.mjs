@@ -26,7 +26,7 @@ await tenfold(100, "scenarios, one in ten failing", async (size) => {
     "test --baseline": test("--baseline baseline.json", { cwd, exitCode: 1 }),
     "test with four reports": test(ALL_REPORTS.join(" "), { cwd, exitCode: 1 }),
     "test --regrade": command("test suite.yaml --regrade", { cwd, exitCode: 1 }),
-    mutate: command("mutate --scenarios suite.yaml --min-caught 0", { cwd }),
+    mutate: command("mutate --scenarios suite.yaml --min-caught 1%", { cwd }),
     "GET /v1/suites, first time": async () => ([suite] = (await get("/v1/suites")).suites),
     "GET /v1/suites/:id": () => get(`/v1/suites/${suite.id}`),
     "GET /v1/suites/:id/results/:index": () => get(`/v1/suites/${suite.id}/results/0`),
