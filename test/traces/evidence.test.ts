@@ -92,6 +92,15 @@ test("a tool that a ReAct loop asks for in text, and that is not traced, is a ga
   expect(verdicts(run, "tool_not_called: Issue refund")).toEqual(["inconclusive"]);
 });
 
+test("the span that sums up Google ADK's parallel calls is no call, even with no content on it", () => {
+  const merged = tool(
+    "(merged tools)",
+    { name: "execute_tool (merged)" },
+    { "gen_ai.operation.name": "execute_tool" },
+  );
+  expect(runOf(agent([tool("a"), tool("b"), merged])).toolCalls.map((call) => call.tool)).toEqual(["a", "b"]);
+});
+
 test("an image model without counts does not hide the tokens", () => {
   const image = span("BedrockRuntime.InvokeModel", { "gen_ai.request.model": "amazon.nova-canvas-v1:0" });
   expect(

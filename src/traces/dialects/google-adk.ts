@@ -7,12 +7,12 @@ import { type Reading, tokensOf } from "./reading.ts";
 
 /** Google's Agent Development Kit. */
 export function googleAdk({ span: { name, attributes } }: SpanNode): Reading | undefined {
+  // One more span sums up parallel calls, each of which has its own.
+  if (name.startsWith("execute_tool (merged") || attributes["gen_ai.tool.name"] === "(merged tools)")
+    return { role: "other" };
   const args = attributes["gcp.vertex.agent.tool_call_args"];
   const response = attributes["gcp.vertex.agent.tool_response"];
   if (args !== undefined || response !== undefined) {
-    // One more span sums up parallel calls, each of which has its own.
-    if (name.includes("(merged") || attributes["gen_ai.tool.name"] === "(merged tools)")
-      return { role: "other" };
     // With content capture off, both are written as empty objects.
     if (args === "{}" && response === "{}") return { role: "tool", name: undefined };
     // ADK gives the model a plain result as {"result": …}.
