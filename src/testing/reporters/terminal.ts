@@ -14,6 +14,8 @@ import { countsOf, formatDuration, formatPassRate, MARKS, plural, printable, rem
 const INDENT = "    ";
 const SHOWN_ACTIVITIES = 8;
 const BAR_WIDTH = 24;
+/** A write for each of many thousands of failed runs would cost more than grading them. */
+const BATCH = { length: 64 * 1024, ms: 100 };
 
 class TerminalReporter implements Reporter {
   readonly #output: Output;
@@ -27,6 +29,7 @@ class TerminalReporter implements Reporter {
   /** Scenarios to explain at the end. Those that are inconclusive for one reason share an entry. */
   readonly #toExplain = new Map<unknown, Result[]>();
   readonly #notes = new Set<string>();
+  #pending = "";
 
   constructor(output: Output) {
     this.#output = output;
@@ -80,11 +83,20 @@ class TerminalReporter implements Reporter {
     if (blocks.length > 0) this.#print(...drawBlocks(blocks, this.#layout));
     const extent = `${plural(summary.total, testing ? "scenario" : "run")} in ${formatDuration(summary.durationMs)}`;
     this.#print(`${this.#tally()}  ${paint("dim", extent)}`, ...remarksOn(summary));
+    this.#flush();
     this.#live?.close();
   }
 
   #print(...lines: string[]): void {
-    (this.#live ?? this.#output).write(`${lines.join("\n")}\n`);
+    const wasIdle = this.#pending === "";
+    this.#pending += `${lines.join("\n")}\n`;
+    if (this.#start.command === "test" || this.#pending.length >= BATCH.length) this.#flush();
+    else if (wasIdle) setTimeout(() => this.#flush(), BATCH.ms).unref();
+  }
+
+  #flush(): void {
+    if (this.#pending) (this.#live ?? this.#output).write(this.#pending);
+    this.#pending = "";
   }
 
   #headline({ name, verdict }: Result): string {
