@@ -7,6 +7,7 @@ import { NO_RULES } from "../../src/rules/rule-set.ts";
 import { parseScenarios } from "../../src/testing/scenarios/load.ts";
 import { runOfTranscript } from "../../src/traces/containers/transcript.ts";
 import { project, spanwarden } from "../support/cli.ts";
+import { fakeProvider } from "../support/fake-provider.ts";
 import { httpAgent, NO_REFUND, ORDERED, readReport, runSuite, scenario, serve, suite } from "./support.ts";
 
 const turn = (input: string, trace?: unknown[], output?: unknown[]) => ({
@@ -80,6 +81,24 @@ test("an HTTP agent gets the conversation's id and history, in the usual shape o
     messages: [...HISTORY, { role: "user", content: "two {{input}}" }],
   });
   expect(mapped.id).not.toBe(first.id);
+});
+
+test("the judge (here a fake one) sees the whole conversation, and --regrade keeps its answer", async () => {
+  const { url, requests } = await fakeProvider(() => '{"reason":"It is rude.","verdict":"fail"}');
+  const cwd = suite([conversation("chat", [turn("one"), turn("two")], [], [{ judge: "Is polite" }])]);
+  const run = (model: string, ...flags: string[]) =>
+    spanwarden(["test", ...flags], {
+      cwd,
+      env: { SPANWARDEN_MODEL_URL: `${url}/${model}`, SPANWARDEN_MODEL_KEY: "made-up-key" },
+    });
+  expect((await run("first", "--agent-command", "tr a-z A-Z")).code).toBe(1);
+  expect(JSON.stringify(requests[0]!.body)).toMatch(/\[Turn 1] ONE.*\[Turn 2] TWO/);
+  expect(await run("second", "--regrade")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("It is rude."),
+  });
+  expect(requests).toHaveLength(1);
+  expect((await run("second", "--regrade", "--no-judge")).code).toBe(3);
 });
 
 test("a command gets them through its environment", async () => {

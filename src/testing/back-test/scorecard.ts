@@ -75,6 +75,7 @@ export class Scorecard {
   add(run: Run, findings: readonly Finding[], labels: Labels): { fate: Fate; marks: Mark[] } {
     const fate = this.#fateOf(findings);
     this.fates[fate]++;
+    if (fate === "clean" && !this.labels) return { fate, marks: [] };
     const byRule = new Map<string, Finding[]>();
     for (const finding of findings) addTo(byRule, finding.rule, finding);
     for (const own of byRule.values()) this.#addToRule(run, own, labels);

@@ -23,7 +23,7 @@ export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
   for (const paragraph of text.split(/\r?\n/)) {
     let line = "";
-    for (const word of paragraph.split(/(?= )/)) {
+    for (const word of paragraph.length <= width ? [paragraph] : paragraph.split(/(?= )/)) {
       if (line.length + word.length > width && line.trim() !== "") {
         lines.push(line);
         line = word.trimStart();

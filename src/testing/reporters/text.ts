@@ -6,6 +6,9 @@ import type { Summary } from "../summary.ts";
 /** Controls, line breaks, marks that reorder text, and the code points that XML forbids. */
 export const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 
+/** Most text has nothing to escape, and one search tells that sooner than three replacements. */
+const MAY_ACT = new RegExp(`${UNPRINTABLE.source}|::|##`, "u");
+
 const NAMED: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": " " };
 
 export function unicodeEscape(character: string): string {
@@ -17,6 +20,7 @@ export function unicodeEscape(character: string): string {
  * and a CI runner no `::command::` or `##[command]`.
  */
 export function printable(text: string): string {
+  if (!MAY_ACT.test(text)) return text;
   return text
     .replace(UNPRINTABLE, (character) => NAMED[character] ?? unicodeEscape(character))
     .replace(/^(\s*)::/, "$1\\::")
