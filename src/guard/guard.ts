@@ -57,7 +57,7 @@ export class Guard implements Connection {
     this.journal = new Journal(store, policy, clock);
     this.operator = new Operator(store, this.journal);
     this.#replanner = new Replanner(this.journal, model, shareContent);
-    this.journal.observers.add((state) => this.#wakeups.wake(state.id));
+    this.journal.observers.add((state, { events }) => this.#wakeups.notice(state.id, events));
   }
 
   async startRun(body: unknown): Promise<{ id: string; approvalId?: string }> {
