@@ -64,7 +64,8 @@ export const callRequest = z.strictObject({
   callId: id,
   tool: id,
   args: z.unknown().optional(),
-  attempt: id
+  attempt: z
+    .preprocess((value) => (typeof value === "number" ? `${value}` : value), id)
     .optional()
     .describe("A random value, kept only in memory, that makes it safe to ask again after a lost reply."),
 });

@@ -39,7 +39,7 @@ export const LACKS = {
   },
   arguments: (tool: string): Lack => ({
     cause: `The arguments of ${tool} were not recorded.`,
-    cure: "Switch on content capture in the instrumentation, or set gen_ai.tool.call.arguments on the tool's span.",
+    cure: "Switch on content capture in the instrumentation, or set gen_ai.tool.call.arguments on the tool's span. To the guard, send args, even if it is {}.",
   }),
   result: (tool: string): Lack => ({
     cause: `The result of ${tool} was not recorded.`,
