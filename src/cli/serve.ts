@@ -16,7 +16,7 @@ export interface ServeFlags extends GuardOptions {
 const EVERY_INTERFACE = new Set(["0.0.0.0", "[::]"]);
 const portFlag = z.object({ "--port": quotable(z.number().int().min(0).max(65_535)) });
 
-export function untilInterrupted(): Promise<void> {
+function untilInterrupted(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => resolve());
   });

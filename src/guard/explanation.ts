@@ -45,7 +45,7 @@ function whyRefused({ approval, recovery, decided }: GuardedCall): string {
   return `The call did not run: the run ${recovery ? "was rolled back" : "ended"} while it waited.`;
 }
 
-export function explainRecovery(state: RunState, { checkpoint, undone }: Recovery): string {
+function explainRecovery(state: RunState, { checkpoint, undone }: Recovery): string {
   const { kind, call } = checkpoint;
   const where = kind === "start" ? "to its start" : `to the point after ${call!.tool}`;
   // One that is still running is undone when it ends, so its result must not be trusted.

@@ -2,6 +2,7 @@ import { Field } from "../input/field.ts";
 import type { Model } from "../llm/model.ts";
 import { checkPlan, type Plan } from "../rules/plan.ts";
 import { messageOf } from "../run/values.ts";
+import { costOf, type Prices } from "../settings/prices.ts";
 import type { Store } from "../store/store.ts";
 import type { CallAnswer, FinishAnswer, PlanAnswer, ResultAnswer } from "./answers.ts";
 import type { Connection, Waiting } from "./connection.ts";
@@ -34,6 +35,7 @@ export interface GuardParts {
   model?: Model | undefined;
   /** Whether arguments and results may leave the guard. */
   shareContent?: boolean | undefined;
+  prices?: Prices | undefined;
   clock?: (() => number) | undefined;
 }
 
@@ -95,13 +97,13 @@ export class Guard implements Connection {
   async recordEvent(runId: string, body: unknown): Promise<void> {
     const event = parseRequest(requests.eventRequest, body);
     await this.journal.write(runId, (draft) => {
-      if (event.type === "user_message") draft.emit(event);
-      else
-        draft.emit({
-          ...event,
-          inputTokens: event.inputTokens ?? undefined,
-          outputTokens: event.outputTokens ?? undefined,
-        });
+      if (event.type === "user_message") return draft.emit(event);
+      const call = {
+        ...event,
+        inputTokens: event.inputTokens ?? undefined,
+        outputTokens: event.outputTokens ?? undefined,
+      };
+      draft.emit({ ...call, cost: costOf(call, this.#parts.prices) });
     });
   }
 

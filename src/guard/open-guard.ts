@@ -1,18 +1,18 @@
 // Puts a guard together from the settings. `createWarden`, `serve`, `proxy` and `approve` all start here.
 import { Field } from "../input/field.ts";
-import { InputError } from "../input/input-error.ts";
 import { readText } from "../input/read-text.ts";
 import { openModel } from "../llm/model.ts";
 import { compileRuleFile, parseRuleFile, RuleSet } from "../rules/rule-set.ts";
 import { dataFolder } from "../settings/data-folder.ts";
-import { guardSchema, type GuardSettings } from "../settings/guard.ts";
+import { guardSchema } from "../settings/guard.ts";
 import { loadSettings, type ResolvedSettings, type Settings } from "../settings/settings.ts";
+import { type Thresholds, thresholdsOf } from "../settings/thresholds.ts";
 import { openStore } from "../store/open-store.ts";
 import { Guard } from "./guard.ts";
 import { attachSignoz } from "./outside/signoz.ts";
 import { attachTelemetry } from "./outside/telemetry.ts";
 import { attachWebhook } from "./outside/webhook.ts";
-import { DEFAULT_THRESHOLDS, Policy, type Thresholds } from "./policy.ts";
+import { Policy } from "./policy.ts";
 
 /** Each of these overrides the settings file. */
 export interface GuardOptions {
@@ -57,20 +57,6 @@ function loadRules(rules: GuardOptions["rules"], settings: Settings): RuleSet | 
   return source === undefined || source instanceof RuleSet ? source : compileRuleFile(new Field(source));
 }
 
-function thresholdsOf({ thresholds }: GuardSettings): Thresholds {
-  const {
-    pause = DEFAULT_THRESHOLDS.pause,
-    rollback = DEFAULT_THRESHOLDS.rollback,
-    stop = DEFAULT_THRESHOLDS.stop,
-  } = thresholds ?? {};
-  if (pause > rollback || rollback > stop) {
-    throw new InputError(
-      `The thresholds must not fall from pause to rollback to stop, but are ${pause}, ${rollback} and ${stop}.`,
-    );
-  }
-  return { pause, rollback, stop };
-}
-
 export async function openGuard(options: GuardOptions, settings = resolveSettings(options)): Promise<Guard> {
   const {
     max_budget: maxBudget,
@@ -86,7 +72,13 @@ export async function openGuard(options: GuardOptions, settings = resolveSetting
     shadow,
   });
   const model = openModel(settings);
-  const guard = new Guard({ policy, model, shareContent, store: await openStore(settings.guard) });
+  const guard = new Guard({
+    policy,
+    model,
+    shareContent,
+    prices: settings.prices,
+    store: await openStore(settings.guard),
+  });
   try {
     await attachTelemetry(guard, settings);
     attachWebhook(guard, settings);

@@ -2,15 +2,9 @@ import { type Finding, highestScore } from "../rules/finding.ts";
 import { PlanProgress } from "../rules/plan-progress.ts";
 import type { Plan } from "../rules/plan.ts";
 import { NO_RULES, type RuleSet, withBudget, withPlan } from "../rules/rule-set.ts";
+import { type Thresholds, thresholdsOf } from "../settings/thresholds.ts";
 import type { Decision, Safeguard } from "./events.ts";
 
-export interface Thresholds {
-  pause: number;
-  rollback: number;
-  stop: number;
-}
-
-export const DEFAULT_THRESHOLDS: Thresholds = { pause: 40, rollback: 70, stop: 90 };
 const DEFAULT_APPROVAL_TIMEOUT_MS = 3_600_000;
 const MOST_PLANS_KEPT = 100;
 const LONGEST_PLAN_KEPT = 20_000;
@@ -47,7 +41,7 @@ export class Policy {
     if (rules) this.safeguards.push("a rule file");
     if (maxBudget !== undefined) this.safeguards.push("a maximum budget");
     this.maxBudget = maxBudget;
-    this.thresholds = thresholds ?? DEFAULT_THRESHOLDS;
+    this.thresholds = thresholds ?? thresholdsOf();
     this.shadow = shadow ?? false;
     this.approvalTimeoutMs = approvalTimeoutMs ?? DEFAULT_APPROVAL_TIMEOUT_MS;
   }

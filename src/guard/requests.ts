@@ -130,10 +130,8 @@ export type ResultRequest = z.infer<typeof resultRequest>;
 export type CancelRequest = z.infer<typeof cancelRequest>;
 export type ReplanRequest = z.infer<typeof replanRequest>;
 export type ApprovalRequest = z.infer<typeof approvalRequest>;
-export type SettleRequest = z.infer<typeof settleRequest>;
 export type RollbackRequest = z.infer<typeof rollbackRequest>;
 export type Signature = z.infer<typeof stopRequest>;
-export type RunsQuery = z.infer<typeof runsQuery>;
 
 /** Runs something that checks a request, and turns its complaints into a 400. */
 export function checked<T>(check: () => T): T {

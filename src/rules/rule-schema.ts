@@ -23,7 +23,7 @@ export const RULE_KINDS: readonly RuleKind[] = [
   requirement,
 ];
 
-export const toolSchema = z.strictObject({
+const toolSchema = z.strictObject({
   effect: z
     .enum(["read", "reversible", "irreversible"])
     .optional()

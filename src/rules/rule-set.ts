@@ -51,7 +51,7 @@ export class RuleSet implements Parts {
     return (
       this.tools.declared.get(tool)?.effect ??
       this.hints?.get(tool) ??
-      (planned === false ? "read" : "irreversible")
+      (planned === false ? "reversible" : "irreversible")
     );
   }
 

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import fastifyStatic from "@fastify/static";
 import type { FastifyInstance } from "fastify";
 import type { Guard } from "../guard/guard.ts";
-import type { Thresholds } from "../guard/policy.ts";
+import type { Thresholds } from "../settings/thresholds.ts";
 import { VERSION } from "../settings/version.ts";
 import { type Connection, traceLink } from "../signoz/connection.ts";
 import { ANSWERS } from "./answer-schemas.ts";

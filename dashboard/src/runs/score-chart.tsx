@@ -1,6 +1,6 @@
 // Decisions are spaced evenly, not by time: calls take milliseconds and pauses take minutes.
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
-import type { Thresholds } from "../../../src/guard/policy.ts";
+import type { Thresholds } from "../../../src/settings/thresholds.ts";
 import type { RunView } from "../../../src/guard/views.ts";
 import { colourOf } from "../parts/badge.tsx";
 import { plural, timeOfDay } from "../parts/format.ts";

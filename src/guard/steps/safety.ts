@@ -6,7 +6,7 @@ import { callKey } from "../run-state.ts";
 import type { Draft } from "./draft.ts";
 
 export const UNKNOWN_OUTCOME = "guard.unknown-outcome";
-export const REPEATED_CALL = "guard.repeated-call";
+const REPEATED_CALL = "guard.repeated-call";
 export const REJECTED_CALL = "guard.rejected-call";
 
 export function safetyFindings({ state, policy }: Draft, request: CallRequest, effect: Effect): Finding[] {

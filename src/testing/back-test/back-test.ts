@@ -4,13 +4,12 @@ import type { RuleSet } from "../../rules/rule-set.ts";
 import type { Run } from "../../run/run.ts";
 import { resultText } from "../../run/values.ts";
 import type { Settings } from "../../settings/settings.ts";
+import { thresholdsOf } from "../../settings/thresholds.ts";
 import type { Result } from "../result.ts";
 import { passK, type Rate, rateOf, type Trials } from "../statistics/rates.ts";
 import { RunField } from "./fields.ts";
 import { type Labels, labelsOf, type Mark } from "./labels.ts";
 import { type Fate, type LabelFigures, type RuleFigures, Runs, Scorecard } from "./scorecard.ts";
-
-const STOP_SCORE = 90;
 
 export interface BackTestFlags {
   good?: string;
@@ -98,13 +97,8 @@ export class BackTest {
     this.#good = fieldOf("--good", flags.good);
     this.#bad = fieldOf("--bad", flags.bad);
     this.#group = fieldOf("--group-by", flags.groupBy);
-    const {
-      pause = INCONCLUSIVE_SCORE,
-      rollback = DEFAULT_SCORE,
-      stop = STOP_SCORE,
-    } = guard?.thresholds ?? {};
     const cardFor = (ruleSet: RuleSet): Scorecard =>
-      new Scorecard(ruleSet, { pause, rollback, stop }, Boolean(this.#good ?? this.#bad));
+      new Scorecard(ruleSet, thresholdsOf(guard), Boolean(this.#good ?? this.#bad));
     this.#card = rules.rules.length > 0 ? cardFor(rules) : undefined;
     const changes = Object.fromEntries(CHANGES.map((change) => [change, new Runs()]));
     this.#rival = rival && { ...rival, card: cardFor(rival.rules), changes: changes as Record<Change, Runs> };

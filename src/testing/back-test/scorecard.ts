@@ -3,6 +3,7 @@ import { type Finding, highestScore } from "../../rules/finding.ts";
 import type { RuleSet } from "../../rules/rule-set.ts";
 import type { Run } from "../../run/run.ts";
 import { addTo } from "../../traces/lists.ts";
+import type { Thresholds } from "../../settings/thresholds.ts";
 import { type Labels, type Mark, marksOf } from "./labels.ts";
 
 const KEPT_EXAMPLES = 3;
@@ -10,7 +11,6 @@ const KEPT_NAMES = 100;
 
 /** The guard's hardest answer to any call of a run. `noted`: there were findings, but none that holds a call. */
 export type Fate = "stopped" | "rolledBack" | "paused" | "noted" | "clean";
-export type Thresholds = Record<"pause" | "rollback" | "stop", number>;
 
 /** How many runs there were of some sort, and the first of them. */
 export class Runs {
