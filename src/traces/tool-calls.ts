@@ -1,7 +1,7 @@
 import type { Span } from "../run/span.ts";
 import { canonicalJson, isRecord } from "../run/values.ts";
 import { applyDetachedRefusals } from "./detached-refusals.ts";
-import { decisionOn, isGuardedExecution, toolDecidedOn } from "./dialects/guard.ts";
+import { decisionOn, isGuardedExecution, refusedByProxy, toolDecidedOn } from "./dialects/guard.ts";
 import type { ToolReading } from "./dialects/reading.ts";
 import { addTo, compare } from "./lists.ts";
 import { filledFrom, isTool, type Known, type ReadSpans } from "./read-spans.ts";
@@ -16,6 +16,8 @@ export interface Execution {
   offeredAs: string | undefined;
   /** `undefined` when no guard had a say. */
   allowed: boolean | undefined;
+  /** `allowed` was read from the result, which with retries is only the last attempt's. */
+  byResult?: boolean | undefined;
   /** More than one span tells of it. */
   wrapped?: boolean;
 }
@@ -122,6 +124,10 @@ function executionOf(known: Known<ToolReading>, lastMarker: Span | undefined): E
   const decision = lastMarker && (own === undefined || own === "pause") ? decisionOn(lastMarker) : own;
   let allowed = decision === undefined ? undefined : decision === "allow";
   if (isGuardedExecution(span)) allowed ??= true;
+  // An `allow` from a guard inside the agent only let the call go as far as the proxy.
+  const refused = refusedByProxy(span, reading);
+  if (refused !== undefined && endsWithName(reading.name ?? refused, refused))
+    return { known, reading, offeredAs: reading.name, allowed: false, byResult: true };
   return { known, reading, offeredAs: reading.name, allowed: reading.declined ? false : allowed };
 }
 
@@ -174,7 +180,7 @@ function wrapped(inner: Execution, outer: Execution, attempts: number): Executio
     known: alone && !isGuardedExecution(inner.known.span) ? outer.known : inner.known,
     reading,
     offeredAs: outer.offeredAs ?? inner.offeredAs,
-    allowed: inner.allowed ?? outer.allowed,
+    allowed: inner.allowed ?? (alone || !outer.byResult ? outer.allowed : undefined),
     wrapped: true,
   };
 }

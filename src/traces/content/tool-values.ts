@@ -80,7 +80,15 @@ function opened(envelope: unknown): Outcome | undefined {
   return { result: structuredContent ?? blockContent(content), failed: isError === true };
 }
 
-const MCP_KEYS = new Set(["content", "structuredContent", "isError", "is_error", "_meta", "meta"]);
+const MCP_KEYS = new Set([
+  "content",
+  "structuredContent",
+  "isError",
+  "is_error",
+  "_meta",
+  "meta",
+  "resultType",
+]);
 
 /** The text, or the one value, in a list of content blocks. Other content is left as it is. */
 export function blockContent(content: unknown): unknown {

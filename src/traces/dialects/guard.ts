@@ -3,7 +3,7 @@ import { textOf } from "../containers/fields.ts";
 import { isTrue } from "../content/recorded.ts";
 import { argumentsOf, outcomeOf } from "../content/tool-values.ts";
 import type { SpanNode } from "../span-tree.ts";
-import type { Reading } from "./reading.ts";
+import type { Reading, ToolReading } from "./reading.ts";
 
 const NOTES = /^(?:policy\.evaluation|checkpoint\.(?:created|restored)|approval\.wait|outcome\.settled)$/;
 
@@ -28,4 +28,20 @@ export function decisionOn({ attributes }: Span): string | undefined {
 
 export function toolDecidedOn({ attributes }: Span): string | undefined {
   return textOf(attributes["spanwarden.tool"] ?? attributes["gen_ai.tool.name"] ?? attributes["tool.name"]);
+}
+
+/** The first line of the MCP proxy's refusals, which reach an agent's trace only as a tool's error. */
+export function refusalHeading(tool: string): string {
+  return `Spanwarden refused this call of ${tool}, and it did not run.`;
+}
+
+/**
+ * The tool that the MCP proxy refused, if this span's call was such. The call must have failed, and the
+ * error must begin with the heading: a file that a tool read, or an argument that it echoed, hides no call.
+ */
+export function refusedByProxy({ statusMessage }: Span, { failed, result }: ToolReading): string | undefined {
+  if (!failed) return undefined;
+  const text = typeof result === "string" ? result : (statusMessage ?? "");
+  const tool = /^Spanwarden refused this call of (.{1,200}), and/.exec(text)?.[1];
+  return tool !== undefined && text.startsWith(refusalHeading(tool)) ? tool : undefined;
 }
