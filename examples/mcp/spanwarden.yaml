@@ -1,0 +1,3 @@
+scenarios: scenarios
+agent:
+  command: node agent.mjs
