@@ -19,6 +19,7 @@ function call({ id, params }) {
   const { how, say = "done", ...rest } = params.arguments ?? {};
   const answer = (result) => send({ id, result });
   if (how === "hold") held = () => answer(text("late"));
+  else if (how === "large") answer(text("x".repeat(rest.mebibytes << 20)));
   else if (how === "die") process.exit(7);
   else if (how === "isError") answer({ ...text(say), isError: true });
   else if (how === "rpcError") send({ id, error: { code: -32000, message: say } });

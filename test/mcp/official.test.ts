@@ -173,6 +173,27 @@ describe("listening on HTTP", () => {
     expect((await runs()).map(({ status }) => status)).toEqual(Array(4).fill("completed"));
   });
 
+  test("without sessions, a server's death begins no new run until the path is deleted", async () => {
+    const { folder, runs } = await site("rules: [max_tool_repeats: 9]");
+    const { url } = await listeningProxy(folder, ["--", ...FAKE]);
+    const pay = async (args: object) => {
+      const params = {
+        name: "pay",
+        arguments: args,
+        _meta: { "io.modelcontextprotocol/protocolVersion": "2026-07-28" },
+      };
+      const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
+      return (
+        await fetch(url, { method: "POST", headers: { "content-type": "application/json" }, body })
+      ).text();
+    };
+    expect(await pay({ how: "die" })).toContain("may or may not have taken effect");
+    expect(await pay({})).toContain("The connection has ended.");
+    await fetch(url, { method: "DELETE" });
+    expect(await pay({})).toContain("done");
+    expect(await runs()).toHaveLength(2);
+  });
+
   test("other sites, unknown sessions and bad bodies are refused", async () => {
     const { folder, runs } = await site(SHOP_RULES);
     const { url } = await listeningProxy(folder, ["--", ...FAKE]);

@@ -168,6 +168,14 @@ describe("outcomes", () => {
     expect(await proxy.run()).toMatchObject({ status: "completed", unsettled: [{ tool: "pay" }] });
   });
 
+  test("a result too large for the rules still reaches the agent, and one over the limit ends the connection", async () => {
+    const proxy = await rawProxy(RULES);
+    expect(textOf((await proxy.call("pay", { how: "large", mebibytes: 17 })).result).length).toBe(17 << 20);
+    expect((await proxy.run()).unsettled).toEqual([]);
+    expect((await proxy.call("pay", { how: "large", mebibytes: 65 })).error.message).toContain("64 MiB");
+    expect(await proxy.exited).toBe(1);
+  });
+
   test("a rollback undoes through the server, from structured content or from JSON text", async () => {
     const plan = JSON.stringify({ steps: ["peek", "pay"].map((id) => ({ id, expectedTool: id })) });
     const proxy = await rawProxy(RULES, { flags: ["--plan", "plan.json"], files: { "plan.json": plan } });

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -108,7 +108,7 @@ export async function connect(client: Client, front: string, folder: string, arg
 
 /** Serves a handler of web requests on loopback. */
 export async function serveFetch(handle: (request: Request) => Response | Promise<Response>) {
-  const server = createServer(async (incoming, outgoing) => {
+  const answer = async (incoming: IncomingMessage, outgoing: ServerResponse) => {
     const gone = new AbortController();
     outgoing.on("close", () => outgoing.writableEnded || gone.abort());
     const response = await handle(
@@ -125,11 +125,11 @@ export async function serveFetch(handle: (request: Request) => Response | Promis
         .on("error", () => {})
         .pipe(outgoing);
     else outgoing.end();
-  });
+  };
+  const server = createServer((incoming, outgoing) => void answer(incoming, outgoing));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const close = () => void server.close().closeAllConnections();
-  onTestFinished(close);
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`, close };
+  onTestFinished(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp` };
 }
 
 export const textOf = (result: any): string => result.content[0].text;
