@@ -171,8 +171,8 @@ describe("outcomes", () => {
   test("a result too large for the rules still reaches the agent, and one over the limit ends the connection", async () => {
     const proxy = await rawProxy(RULES);
     expect(textOf((await proxy.call("pay", { how: "large", mebibytes: 17 })).result).length).toBe(17 << 20);
-    expect((await proxy.run()).unsettled).toEqual([]);
-    expect((await proxy.call("pay", { how: "large", mebibytes: 65 })).error.message).toContain("64 MiB");
+    expect((await proxy.run()).unsettled[0]!.reason).toContain("failed_when could not tell");
+    expect((await proxy.call("peek", { how: "large", mebibytes: 65 })).error.message).toContain("64 MiB");
     expect(await proxy.exited).toBe(1);
   });
 
