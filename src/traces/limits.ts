@@ -2,6 +2,8 @@ const MIB = 1024 * 1024;
 
 /** One OTLP export, before and after unzipping. */
 export const MAX_EXPORT_BYTES = 64 * MIB;
+/** Its objects and lists, or protobuf messages. An empty one takes two bytes to send and a hundred to hold. */
+export const MAX_EXPORT_PARTS = 4_000_000;
 /** One line, JSON document or protobuf message of a file, after unzipping. */
 export const MAX_RECORD_BYTES = 256 * MIB;
 /** Lines of one indented JSON document, each of which is held until its end. */

@@ -53,10 +53,22 @@ const EXPORTERS = {
     new GrpcExporter({ url, metadata: onChannel("mine"), compression }),
 };
 const BODY = JSON.stringify(otlpOf(spansOf(tool("lookup"))));
+const EMPTY_MESSAGES = Buffer.alloc(8_000_002, "\n\0");
 const post = (url: string, body: any, headers = {}) =>
   fetch(url, { method: "POST", body, headers: { "content-type": "application/json", ...headers } });
 
 describe.each(Object.entries(EXPORTERS))("the official %s exporter", (_, exporter) => {
+  test("delivers a large text that only looks like millions of objects", async () => {
+    const { url, spans } = await listening();
+    const provider = new BasicTracerProvider({
+      spanProcessors: [new BatchSpanProcessor(exporter(url, "none"))],
+    });
+    const text = `\\"${"{}".repeat(4_100_000)}`;
+    provider.getTracer("t").startSpan("large", { attributes: { text } }).end();
+    await provider.shutdown();
+    expect(spans.map(({ attributes }) => attributes.text === text)).toEqual([true]);
+  });
+
   test.each(["none", "gzip"])("delivers every field with compression %s", async (compression) => {
     const { url, spans, channels, losses } = await listening();
     const provider = new BasicTracerProvider({
@@ -183,6 +195,8 @@ describe("HTTP", () => {
       gzipSync(Buffer.alloc(MAX_EXPORT_BYTES + 1)),
       { "content-encoding": "gzip" },
     ],
+    [413, "limit of 4 million", "/v1/traces", `{"resourceSpans":[${"{},".repeat(4e6)}{}]}`, {}],
+    [413, "limit of 4 million", "/v1/traces", EMPTY_MESSAGES, { "content-type": "application/x-protobuf" }],
     [415, "Content-Type", "/v1/traces", BODY, { "content-type": "text/plain" }],
     [415, "Content-Encoding", "/v1/traces", BODY, { "content-encoding": "zstd" }],
     [404, "does not end in /v1/traces", "", BODY, {}],
@@ -227,15 +241,17 @@ describe("gRPC", () => {
   test.each([
     ["trace.v1.TraceService", Buffer.from("\n\x7f\x12"), status.INVALID_ARGUMENT, 1],
     ["trace.v1.TraceService", Buffer.alloc(MAX_EXPORT_BYTES + 1), status.RESOURCE_EXHAUSTED, 1],
+    ["trace.v1.TraceService", Buffer.alloc(MAX_EXPORT_BYTES + 1), status.RESOURCE_EXHAUSTED, 1, 0],
+    ["trace.v1.TraceService", EMPTY_MESSAGES, status.RESOURCE_EXHAUSTED, 1],
     ["logs.v1.LogsService", Buffer.from("anything"), undefined, 0],
     ["metrics.v1.MetricsService", Buffer.from("anything"), undefined, 0],
   ])(
     "a call to %s on the second port is refused only with a loss (case %#)",
-    async (service, body, code, lost) => {
+    async (service, body, code, lost, compression = 2) => {
       const { grpcPort, httpPort, losses } = await listening({ grpcPort: 0 });
       expect(grpcPort).not.toBe(httpPort);
       const client = new Client(`127.0.0.1:${grpcPort}`, credentials.createInsecure(), {
-        "grpc.default_compression_algorithm": 2,
+        "grpc.default_compression_algorithm": compression,
         "grpc.enable_http_proxy": 0,
       });
       onTestFinished(() => client.close());

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import type { IField, Root } from "protobufjs";
+import type { IField, Reader, Root, Type } from "protobufjs";
 import type { Span } from "../../run/span.ts";
 import { messageOf } from "../../run/values.ts";
 import { Malformed } from "./fields.ts";
@@ -53,11 +53,34 @@ const MESSAGES = {
 let root: Root | undefined;
 
 // Loaded on first use, and without awaiting, so that exports are handed on in the order they came.
+function library(): { Root: typeof Root; Reader: typeof Reader } {
+  return createRequire(import.meta.url)("protobufjs/light") as ReturnType<typeof library>;
+}
+
 function schema(): Root {
-  root ??= (createRequire(import.meta.url)("protobufjs/light") as { Root: typeof Root }).Root.fromJSON({
-    nested: MESSAGES,
-  });
-  return root;
+  return (root ??= library().Root.fromJSON({ nested: MESSAGES }));
+}
+
+/** How many messages decoding would build. It stops once past `most`, and leaves damage to the decoder. */
+export function messagesIn(bytes: Buffer, most: number): number {
+  const reader = library().Reader.create(bytes);
+  let count = 0;
+  const walk = ({ fieldsById }: Type, end: number): void => {
+    while (reader.pos < end && count <= most) {
+      const tag = reader.uint32();
+      const inner = fieldsById[tag >>> 3]?.resolvedType;
+      if (inner && (tag & 7) === 2) {
+        count++;
+        walk(inner as Type, reader.uint32() + reader.pos);
+      } else reader.skipType(tag & 7);
+    }
+  };
+  try {
+    walk((schema().resolveAll() as Root).lookupType("Request"), bytes.length);
+  } catch {
+    // The decoder meets the same fault, and names it.
+  }
+  return count;
 }
 
 export function spansOfProtobuf(bytes: Buffer): Span[] {

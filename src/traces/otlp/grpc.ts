@@ -11,6 +11,7 @@ import {
 import { messageOf } from "../../run/values.ts";
 import { spansOfProtobuf } from "../containers/otlp-protobuf.ts";
 import { MAX_EXPORT_BYTES, tooLarge } from "../limits.ts";
+import { isCrowded, TOO_CROWDED } from "./crowding.ts";
 import { CHANNEL_HEADER, type Sink } from "./sink.ts";
 
 const TRACES = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
@@ -36,12 +37,16 @@ export function createGrpcServer(sink: Sink): ConnectionInjector {
 
   for (const path of IGNORED) serve(path, (_, answer) => answer(null, ACCEPTED));
   serve(TRACES, ({ request, metadata }, answer) => {
+    const refuse = (code: status, details: string): void => {
+      sink.onLoss(`an OTLP export was refused: ${details}`, channelOf(metadata));
+      answer({ code, details });
+    };
+    if (isCrowded(request, true)) return refuse(status.RESOURCE_EXHAUSTED, TOO_CROWDED);
     let spans;
     try {
       spans = spansOfProtobuf(request);
     } catch (error) {
-      sink.onLoss(`an OTLP export was refused: ${messageOf(error)}`, channelOf(metadata));
-      return answer({ code: status.INVALID_ARGUMENT, details: messageOf(error) });
+      return refuse(status.INVALID_ARGUMENT, messageOf(error));
     }
     if (spans.length > 0) sink.onSpans(spans, channelOf(metadata));
     answer(null, ACCEPTED);

@@ -6,6 +6,7 @@ import { Malformed, objectAt, textOf } from "../containers/fields.ts";
 import { spansOfOtlp } from "../containers/otlp-json.ts";
 import { protobufStatus, spansOfProtobuf } from "../containers/otlp-protobuf.ts";
 import { MAX_EXPORT_BYTES, tooLarge } from "../limits.ts";
+import { isCrowded, TOO_CROWDED } from "./crowding.ts";
 import { http } from "./node-http.ts";
 import { CHANNEL_HEADER, type Sink } from "./sink.ts";
 
@@ -68,6 +69,7 @@ function handle(request: IncomingMessage, response: ServerResponse, sink: Sink):
       // Nothing here awaits: the order of exports decides between calls that began in the same millisecond.
       const sent = Buffer.concat(chunks);
       const body = encoding === "gzip" ? gunzipSync(sent, { maxOutputLength: MAX_EXPORT_BYTES }) : sent;
+      if (isCrowded(body, binary)) return refuse(413, TOO_CROWDED);
       spans = binary ? spansOfProtobuf(body) : spansOfJson(body);
     } catch (error) {
       const bomb = (error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE";
