@@ -40,7 +40,6 @@ export const startRequest = z.strictObject({
     .describe("What a drafted plan may use. The default is the rule file's tools."),
   traceparent: z
     .string()
-    .max(200)
     .optional()
     .describe("Joins the guard's spans to this trace. The header does the same."),
 });

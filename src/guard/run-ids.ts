@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { RunStarted } from "./events.ts";
 
-const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}(?:$|-)/;
+/** Only a later version than 00 may have more fields. */
+const TRACEPARENT =
+  /^(?!ff|00.{54})[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}(?:$|-)/;
 
 /** From `randomUUID`, which draws on a cache and so costs far less than `randomBytes`. */
 function randomHex(length: number): string {
