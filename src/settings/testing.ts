@@ -4,7 +4,7 @@ import { pricesSchema } from "./prices.ts";
 
 const DAY_SECONDS = 86_400;
 
-const portSchema = quotable(z.number().int().min(1).max(65_535));
+const portSchema = quotable(z.number().int().min(0).max(65_535));
 const textsSchema = z.record(
   nameSchema,
   z.union([z.string(), z.number(), z.boolean()], "This must be text."),

@@ -28,7 +28,7 @@ export async function openReceiverSource(sink: Sink, choice: ReceiverChoice): Pr
   });
   const address = `http://127.0.0.1:${receiver.httpPort}`;
   return {
-    isPrivate: startsAgent && otlpPort === undefined && otlpGrpcPort === undefined,
+    isPrivate: startsAgent && !otlpPort && !otlpGrpcPort,
     cureForSilence: startsAgent
       ? "Start an OpenTelemetry SDK that reads OTEL_EXPORTER_OTLP_ENDPOINT, and shut it down before the agent exits. If its address is fixed, give that port as --otlp-port."
       : `Have the agent export every span over OTLP to ${address} (OTEL_EXPORTER_OTLP_ENDPOINT), and allow for its export delay in --timeout.`,
