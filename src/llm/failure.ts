@@ -1,4 +1,5 @@
 import { APICallError } from "ai";
+import { retryAfterMs } from "../input/retry-after.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 /** Why one attempt gave no answer. */
@@ -27,19 +28,21 @@ function cureFor(status: number, reason: string, { keyVariable }: Endpoint): str
   return "Check the model's name, provider and base URL.";
 }
 
-/** Gemini puts the wait in its error's details; the others use the header. */
-function askedPauseMs({ responseHeaders, responseBody = "" }: APICallError): number {
-  return (
-    1000 * Number(responseHeaders?.["retry-after"] ?? /"retryDelay":\s*"([\d.]+)s"/.exec(responseBody)?.[1])
-  );
+/** Gemini puts the wait in its error's details, and OpenAI may give it in milliseconds. */
+function askedPauseMs({
+  responseHeaders: headers = {},
+  responseBody = "",
+}: APICallError): number | undefined {
+  const exact = Number(headers["retry-after-ms"]);
+  if (exact > 0) return exact;
+  return retryAfterMs(headers["retry-after"] ?? /"retryDelay":\s*"([\d.]+)s"/.exec(responseBody)?.[1]);
 }
 
 export function explainFailure(error: unknown, endpoint: Endpoint, attempt: number): Failure {
   if (!APICallError.isInstance(error)) {
     return { reason: `gave no answer: ${(error as Error).message}`, cure: cureFor(0, "", endpoint) };
   }
-  const asked = askedPauseMs(error);
-  const retry = error.isRetryable && { retryInMs: asked >= 0 ? asked : FIRST_PAUSE_MS * attempt };
+  const retry = error.isRetryable && { retryInMs: askedPauseMs(error) ?? FIRST_PAUSE_MS * attempt };
   const status = error.statusCode;
   if (status === undefined) {
     const cure = "Check the base URL, and that its server is running.";

@@ -1,6 +1,7 @@
 // Not fetch: loading it takes a good part of the 200 ms that the guard allows a query.
 import http from "node:http";
 import https from "node:https";
+import { retryAfterMs } from "../input/retry-after.ts";
 
 const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
 
@@ -34,7 +35,7 @@ async function read(response: http.IncomingMessage): Promise<HttpAnswer> {
   return {
     status: response.statusCode!,
     text: Buffer.concat(chunks).toString(),
-    retryAfterMs: Number(response.headers["retry-after"]) * 1000 || 0,
+    retryAfterMs: retryAfterMs(response.headers["retry-after"]) ?? 0,
   };
 }
 

@@ -5,31 +5,53 @@ import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { context, ROOT_CONTEXT } from "@opentelemetry/api";
 import { suppressTracing } from "@opentelemetry/core";
+import { retryAfterMs } from "../input/retry-after.ts";
 import type { Destination } from "./destination.ts";
 
 const RETRY_AFTER_MS = [250, 1000, 4000];
 const LONGEST_RETRY_AFTER_MS = 30_000;
 const CLOSING_GRACE_MS = 2000;
+const LONGEST_REPLY_BYTES = 65_536;
 
 /** `reason` is safe to print: it holds no path, header or reply. */
 export interface Failure {
   reason: string;
   retry: boolean;
-  retryAfterMs?: number;
+  retryAfterMs?: number | undefined;
 }
 
 export type Attempt = (signal: AbortSignal) => Promise<Failure | undefined>;
 
+/** What a protocol makes of an answer. */
+export interface Manners {
+  mayRetry: (status: number) => boolean;
+  /** A reply of 2xx may yet say that something was refused. */
+  faultIn?: (reply: Buffer) => Failure | undefined;
+}
+
+const PLAIN_HTTP: Manners = { mayRetry: (status) => status === 408 || status === 429 || status >= 500 };
+
 /** Follows no redirect, which could carry a key or the body to another host. */
-export function post({ url, headers, timeoutMs, tls }: Destination, body: Uint8Array | string): Attempt {
+export function post(
+  { url, headers, timeoutMs, tls }: Destination,
+  body: Uint8Array | string,
+  { mayRetry, faultIn }: Manners = PLAIN_HTTP,
+): Attempt {
   return (signal) =>
     new Promise((resolve) => {
       const options = { method: "POST", headers, signal, ...tls };
       const request = (url.protocol === "https:" ? https : http).request(url, options, (response) => {
         const status = response.resume().statusCode!;
-        const retry = status === 408 || status === 429 || status >= 500;
-        const retryAfterMs = Number(response.headers["retry-after"]) * 1000 || 0;
-        resolve(status < 300 ? undefined : { reason: `it answered ${status}`, retry, retryAfterMs });
+        if (status >= 300) {
+          const asked = retryAfterMs(response.headers["retry-after"]);
+          return resolve({ reason: `it answered ${status}`, retry: mayRetry(status), retryAfterMs: asked });
+        }
+        if (!faultIn) return resolve(undefined);
+        let reply = Buffer.alloc(0);
+        response.on("data", (chunk: Buffer) => {
+          if (reply.length < LONGEST_REPLY_BYTES) reply = Buffer.concat([reply, chunk]);
+        });
+        response.on("close", () => resolve(faultIn(reply)));
       });
       const timer = setTimeout(() => request.destroy(new Error("late")), timeoutMs).unref();
       request.on("close", () => clearTimeout(timer));
@@ -95,7 +117,12 @@ export class Courier<Item> {
     let failure = await attempt(this.#givenUp.signal);
     for (const pause of RETRY_AFTER_MS) {
       if (!failure?.retry || this.#givenUp.signal.aborted) break;
-      await this.#rest(Math.min(Math.max(pause, failure.retryAfterMs ?? 0), LONGEST_RETRY_AFTER_MS), false);
+      // Replicas that failed together should not all come back together.
+      const jittered = pause * (0.8 + Math.random() * 0.4);
+      await this.#rest(
+        Math.min(Math.max(jittered, failure.retryAfterMs ?? 0), LONGEST_RETRY_AFTER_MS),
+        false,
+      );
       failure = await attempt(this.#givenUp.signal);
     }
     return failure;

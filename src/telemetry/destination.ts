@@ -38,7 +38,7 @@ function urlOf(signal: Signal, grpc: boolean): URL {
   return url;
 }
 
-function headersOf(signal: Signal): Record<string, string> {
+function headersOf(signal: Signal, grpc: boolean): Record<string, string> {
   const key = process.env.SIGNOZ_INGESTION_KEY?.trim();
   const pairs = Object.entries({
     ...(key && { "signoz-ingestion-key": key }),
@@ -49,9 +49,10 @@ function headersOf(signal: Signal): Record<string, string> {
     for (const [name, value] of pairs) {
       validateHeaderName(name);
       validateHeaderValue(name, value);
+      if (grpc && !(/^[\w.-]+$/.test(name) && /^[ -~]*$/.test(value))) throw new Error("not gRPC metadata");
     }
   } catch {
-    // Node's own message could quote a key.
+    // Node's own message could quote a key, and gRPC's does.
     throw new Error(
       "OTEL_EXPORTER_OTLP_HEADERS or SIGNOZ_INGESTION_KEY has a character that no header may hold",
     );
@@ -72,7 +73,7 @@ export function destinationOf(signal: Signal): OtlpDestination {
   return {
     url: urlOf(signal, protocol === "grpc"),
     protocol,
-    headers: headersOf(signal),
+    headers: headersOf(signal, protocol === "grpc"),
     gzip: setting(signal, "COMPRESSION") === "gzip",
     timeoutMs: timeoutMs > 0 ? timeoutMs : DEFAULT_TIMEOUT_MS,
     tls: { ca, cert, key },

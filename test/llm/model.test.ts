@@ -50,6 +50,16 @@ describe.each([
     expect(printed.flatMap((spy) => spy.mock.calls)).toEqual([]);
   });
 
+  test.each([{ "retry-after": "Fri, 01 Jan 2100 00:00:00 GMT" }, { "retry-after-ms": "3600000" }])(
+    "does not ask again sooner than %j allows",
+    async (headers) => {
+      const reply = { status: 429, body: error(429, "Slow down"), headers };
+      const { ask, requests } = await setUp(() => reply, { provider, name });
+      await expect(ask()).rejects.toThrow("answered 429");
+      expect(requests).toHaveLength(1);
+    },
+  );
+
   test.each([
     [429, "You exceeded your current quota", "quota", 3],
     [503, "Overloaded", "recovered", 3],
