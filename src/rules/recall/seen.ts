@@ -104,5 +104,11 @@ class Sightings {
 
 /** `seen`: whether the value stood, as a whole token, in an earlier user message or successful result. */
 export function seen(history: History, value: string | number): boolean {
-  return value !== "" && history.memo(Sightings, () => new Sightings(history)).has(value);
+  if (value === "") return false;
+  // Most values are the user's own, and finding one there spares parsing every result.
+  const { userMessages } = history;
+  const fewMessages = userMessages.length <= SEARCHED_DIRECTLY;
+  if (typeof value === "string" && fewMessages && userMessages.some((text) => holdsToken(text, value)))
+    return true;
+  return history.memo(Sightings, () => new Sightings(history)).has(value);
 }
