@@ -27,15 +27,19 @@ function bareCommits() {
 
 async function fourSteps() {
   const warden = await createWarden({ rules: RULES, data: folder() });
-  const { ours, peer, floor } = await race({
+  const contestants = {
     ours: () => guardedFlight(warden),
     peer: langgraph.fourSteps(path.join(folder(), "graph.db"), STEPS),
     floor: bareCommits(),
-  });
+  };
+  // V8 goes on compiling for about a thousand runs.
+  for (const runs of ["201 to 1,100", "1,301 to 2,200"]) {
+    const { ours, peer, floor } = await race(contestants);
+    console.log(
+      `Four-step run, synced, runs ${runs}: ${ms(ours)}; LangGraph unsynced ${ms(peer)} (${times(peer / ours)}); floor ${ms(floor)}`,
+    );
+  }
   await warden.close();
-  console.log(
-    `Four-step run, synced: ${ms(ours)}; LangGraph unsynced ${ms(peer)} (${times(peer / ours)}); floor ${ms(floor)}`,
-  );
 }
 
 async function rollback(count = 1000) {

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
-const ALL = ["suite", "check", "guard", "http", "features"];
+const ALL = ["suite", "check", "guard", "http", "mcp", "features"];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
 console.log(`Node ${process.version} on ${availableParallelism()} cores of ${cpus()[0].model}`);
