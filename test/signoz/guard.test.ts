@@ -23,11 +23,14 @@ test.each<[string, FakeOptions["interfere"]]>([
   expect(await run.ask("look")).toMatchObject({ decision: "allow", score: 10, signoz: "unavailable" });
 });
 
-test("queries do not pile up on a SigNoz that is behind", async () => {
+test("queries do not pile up on a SigNoz that is behind, and each call in turn still asks", async () => {
   const { env, requests } = await fakeSignoz({ interfere: () => never });
   const run = await guardedRun(await serve({ env }), "r1", "shopper");
-  for (let calls = 0; calls < 20; calls++) expect((await run.ask("look")).signoz).toBe("unavailable");
-  expect(requests.length).toBeLessThan(20);
+  for (let calls = 0; calls < 8; calls++) expect((await run.ask("look")).signoz).toBe("unavailable");
+  const counts = () => requests.filter(({ body }) => JSON.stringify(body).includes("count_distinct")).length;
+  await eventually(() => expect(counts()).toBeGreaterThan(5));
+  await Promise.all(Array.from({ length: 20 }, () => run.ask("look")));
+  expect(counts()).toBeLessThan(28);
 });
 
 test("the count does not wait for the spend", async () => {

@@ -9,7 +9,7 @@ import type { Guard } from "../guard.ts";
 const LIMIT_MS = 200;
 /** A late query runs on, since cutting it off costs both sides their connection and makes the next late too. */
 const GIVE_UP_MS = 5000;
-/** More queries would only keep a busy SigNoz behind. The one for the spend is dropped first. */
+/** Past this, one query at a time replaces the oldest: more would only keep a busy SigNoz behind. */
 const MOST_OVERDUE = 4;
 
 function describeSpend({ average, most }: Spend): string | undefined {
@@ -42,7 +42,11 @@ export function attachAdvisor(guard: Guard, client: SignozClient, lookbackMs: nu
   guard.advisor = async (subject) => {
     const now = performance.now();
     const overdue = [...unanswered.values()].filter((due) => due < now).length;
-    if (overdue >= MOST_OVERDUE) return "unavailable";
+    if (overdue >= MOST_OVERDUE) {
+      if (unanswered.size > overdue) return "unavailable";
+      const [oldest] = unanswered.keys();
+      if (overdue > MOST_OVERDUE) oldest!.abort();
+    }
     const late = sleep(LIMIT_MS, undefined);
     const window = windowOfLast(lookbackMs);
     const counting = ask((signal) => countViolations(client, subject, window, signal)).catch(leaveOut);
