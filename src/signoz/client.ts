@@ -5,7 +5,6 @@ import { type Connection, CREDENTIAL_ADVICE, type Login } from "./connection.ts"
 import { type HttpAnswer, send } from "./http.ts";
 import { refusal, SignozError } from "./signoz-error.ts";
 
-const TIMEOUT_MS = 70_000;
 const PAUSES_MS = [250, 1000, 3000];
 const LONGEST_PAUSE_MS = 30_000;
 /** So that a token does not run out on its way. */
@@ -96,7 +95,7 @@ export class SignozClient {
   async #send(
     path: string,
     headers: Record<string, string>,
-    { body, signal = AbortSignal.timeout(TIMEOUT_MS) }: RequestOptions,
+    { body, signal }: RequestOptions,
   ): Promise<HttpAnswer | SignozError> {
     const { url } = this.connection;
     try {
@@ -107,8 +106,9 @@ export class SignozClient {
         signal,
       });
     } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      const reason = signal.aborted ? "did not answer in time" : `could not be reached (${code ?? message})`;
+      const { name, code, message } = error as NodeJS.ErrnoException;
+      const late = signal?.aborted || name === "TimeoutError";
+      const reason = late ? "did not answer in time" : `could not be reached (${code ?? message})`;
       return new SignozError(`SigNoz at ${url} ${reason}.`, "Check SIGNOZ_URL, and that SigNoz is running.");
     }
   }

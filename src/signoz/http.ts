@@ -3,6 +3,8 @@ import http from "node:http";
 import https from "node:https";
 import { retryAfterMs } from "../input/retry-after.ts";
 
+/** SigNoz itself gives up on a query after 60 s. */
+const TIMEOUT_MS = 70_000;
 const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
 
 // The guard asks seldom, and has no time for a handshake, so idle connections are kept for a minute.
@@ -16,7 +18,7 @@ export interface HttpRequest {
   method: string;
   headers: Record<string, string>;
   body: string | undefined;
-  signal: AbortSignal;
+  signal: AbortSignal | undefined;
 }
 
 export interface HttpAnswer {
@@ -44,6 +46,9 @@ export function send(url: URL, options: HttpRequest): Promise<HttpAnswer> {
   const { request, agent } = TRANSPORTS[url.protocol as keyof typeof TRANSPORTS];
   return new Promise((resolve, reject) => {
     const sent = request(url, { ...options, agent }, (response) => resolve(read(response)));
+    const late = (): unknown => sent.destroy(Object.assign(new Error("late"), { name: "TimeoutError" }));
+    const timer = setTimeout(late, TIMEOUT_MS).unref();
+    sent.on("close", () => clearTimeout(timer));
     let answered = false;
     sent.on("response", () => (answered = true));
     sent.on("error", (error: NodeJS.ErrnoException) => {

@@ -82,8 +82,11 @@ export async function restoreNumbers(
   const doubtful = spans.filter(({ rounded }) => rounded.length > 0);
   if (doubtful.length === 0) return;
   const path = `/api/v4/traces/${doubtful[0]!.traceId}/waterfall`;
-  const waterfall = await client
-    .request(path, waterfallSchema, { ...options, body: {}, once: true })
+  const ask = (once: boolean): Promise<z.infer<typeof waterfallSchema>> =>
+    client.request(path, waterfallSchema, { ...options, body: {}, once });
+  // Only a rate limit is waited out: a broken waterfall would cost every trace its retries.
+  const waterfall = await ask(true)
+    .catch((error: SignozError) => (error.status === 429 ? ask(false) : undefined))
     .catch(() => undefined);
   const exact = new Map(waterfall?.spans.map((span) => [span.span_id, span.attributes]));
   for (const span of doubtful) {

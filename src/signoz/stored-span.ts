@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Span } from "../run/span.ts";
 import { SPAN_KINDS } from "../traces/containers/fields.ts";
+import { fieldsInTags } from "../traces/containers/tagged.ts";
 
 /** A span as SigNoz gives it back. */
 export interface StoredSpan extends Span {
@@ -72,6 +73,8 @@ export function spanOfRow(row: { timestamp: string; data: z.infer<typeof spanRow
       attributes: event.attributes ?? {},
     })),
     resource: data.resource ?? {},
+    // A whole row leaves the scope out, unless an exporter or a collector wrote it as an attribute.
+    scope: fieldsInTags(attributes).scope,
     rounded: Object.keys(attributes).filter((key) => mayBeRounded(key, attributes[key])),
     parentIsRemote: data.is_remote === "yes" || (data.is_remote === "no" ? false : undefined),
   };

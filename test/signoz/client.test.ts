@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { SignozClient } from "../../src/signoz/client.ts";
 import type { Credential } from "../../src/signoz/connection.ts";
 import { checkAccess } from "../../src/signoz/readiness.ts";
@@ -20,6 +20,21 @@ test("a login is shared, and made again once its token has run out", async () =>
   tokens.clear();
   await Promise.all([checkAccess(client), checkAccess(client)]);
   expect(logins()).toBe(2);
+});
+
+test("a query that is never answered ends, though its caller's signal has no deadline", async () => {
+  let heard!: () => void;
+  const asked = new Promise<void>((resolve) => (heard = resolve));
+  const { url } = await fakeSignoz({ interfere: () => new Promise(() => heard()) });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const query = checkAccess(clientOf(url, { key: "k" }), {
+    once: true,
+    signal: new AbortController().signal,
+  });
+  await asked;
+  vi.advanceTimersByTime(70_000);
+  await expect(query).rejects.toThrow("did not answer in time");
 });
 
 test("a key follows no redirect, and is in no error", async () => {

@@ -7,6 +7,7 @@ import { verdictOf } from "../../src/rules/finding.ts";
 import { gradeRun } from "../../src/rules/grade.ts";
 import { compileRuleFile } from "../../src/rules/rule-set.ts";
 import { priceRun } from "../../src/settings/prices.ts";
+import { spanOfRow } from "../../src/signoz/stored-span.ts";
 import { gradeStored } from "../../src/testing/signoz/grade-stored.ts";
 import { spansOfOtlp } from "../../src/traces/containers/otlp-json.ts";
 import { runFromSpans } from "../../src/traces/run-from-spans.ts";
@@ -18,6 +19,13 @@ import { agentOn, backTest, eventually, exportSpans, model, type Part, tool, tra
 const onlyQueries: FakeOptions = {
   interfere: ({ path }) => (path.endsWith("query_range") ? undefined : { status: 404 }),
 };
+
+function limitedOnce(): FakeOptions {
+  let asked = 0;
+  return {
+    interfere: ({ path }) => (path.endsWith("waterfall") && asked++ === 0 ? { status: 429 } : undefined),
+  };
+}
 
 function spansOf(parts: Part[]) {
   const spans = spansOfOtlp({ resourceSpans: [{ scopeSpans: [{ spans: traceOf(parts).spans }] }] })!;
@@ -86,6 +94,11 @@ test("whatever order SigNoz gives, a verdict is the receiver's or inconclusive",
 test.each([
   ["the waterfall", {}, { cost: "fail", result: "fail", attribute: "fail", list: "inconclusive" }],
   [
+    "a rate limit on it",
+    limitedOnce(),
+    { cost: "fail", result: "fail", attribute: "fail", list: "inconclusive" },
+  ],
+  [
     "only query_range",
     onlyQueries,
     { cost: "inconclusive", result: "inconclusive", attribute: "inconclusive", list: "inconclusive" },
@@ -106,10 +119,11 @@ test.each([
     { id: "cost", max_cost: 0.123 },
     { id: "result", tool: "book", require: 'result_of("quote", {}) <= 400' },
     { id: "attribute", span: "step", attributes: { "gen_ai.usage.cost": 0.123_04 }, max: 0 },
+    { id: "far off", span: "step", attributes: { "gen_ai.request.temperature": 0.9 } },
     { id: "list", span: "step", attributes: { tags: ["a"] }, max: 0 },
   ]);
   const verdicts = Object.fromEntries(results[0].findings.map(({ rule, verdict }: any) => [rule, verdict]));
-  expect(verdicts).toEqual({ tokens: "fail", ...expected });
+  expect(verdicts).toEqual({ tokens: "fail", "far off": "fail", ...expected });
 });
 
 test("a cost from the settings' prices is not put in doubt by another rounded number", () => {
@@ -191,6 +205,22 @@ test("a command's later trace is waited for while the collector may hold it", as
     },
   );
   expect(verdicts).toEqual({ two: "fail" });
+});
+
+test("a command that drops our resource attribute cannot hide a tool in another trace", async () => {
+  const signoz = await fakeSignoz();
+  const { results } = await runSuite(
+    [scenario("split", "model sleep:5 loose:issue_refund sleep:5", [NO_REFUND])],
+    ["--agent-command", `OTEL_RESOURCE_ATTRIBUTES=service.name=shop ${COMMAND_AGENT}`],
+    { env: signoz.env, files: { "spanwarden.yaml": "source: signoz\nsignoz: { ingest_delay: 0 }" } },
+  );
+  expect(results[0].findings[0]?.message).toContain("in a trace of its own");
+});
+
+test("a span's scope is read where an attribute gives it", () => {
+  const ids = { trace_id: "a".repeat(32), span_id: "b".repeat(16) };
+  const data = { ...ids, name: "chat", duration_nano: 1, attributes: { "otel.scope.name": "openai" } };
+  expect(spanOfRow({ timestamp: "2027-01-02T13:27:06Z", data }).scope).toBe("openai");
 });
 
 test("every reporter links to the trace", async () => {

@@ -46,7 +46,9 @@ function countCheck(
     defaultId: `${noun}:${name}`,
     mentions: [
       "spans",
-      ...wanted.map((key) => (typeof attributes[key] === "object" ? "nested attribute" : `attribute ${key}`)),
+      ...Object.entries(attributes).map(([key, value]) =>
+        typeof value === "object" ? "nested attribute" : `attribute ${key}=${value as string}`,
+      ),
     ],
     *atEnd({ spans, history }) {
       if (!spans) throw new MissingEvidence(LACKS.spans);

@@ -4,9 +4,8 @@ import { gradeRun } from "../../rules/grade.ts";
 import type { RuleSet } from "../../rules/rule-set.ts";
 import type { Run } from "../../run/run.ts";
 import { shorten } from "../../run/values.ts";
-import type { StoredSpan } from "../../signoz/stored-span.ts";
 import { type Doubt, inconclusive } from "../result.ts";
-import { despiteRounding } from "./rounded-run.ts";
+import { despiteRounding, mayMatchRounded } from "./rounded-run.ts";
 import { countOrders, everyOrder, tiesThatMatter } from "./tied-calls.ts";
 
 /** Orders times steps. */
@@ -49,9 +48,8 @@ export function gradeStored(rules: RuleSet, stored: Run): Finding[] {
   };
 
   compare(extremes, ROUNDED);
-  const rounded = new Set((run.spans as StoredSpan[]).flatMap((span) => span.rounded));
   for (const { id, mentions } of rules.rules) {
-    if ([...rounded].some((key) => mentions.has(`attribute ${key}`))) doubts.set(id, ROUNDED);
+    if (mayMatchRounded(run, mentions)) doubts.set(id, ROUNDED);
     if (mentions.has("nested attribute")) doubts.set(id, NESTED);
   }
 

@@ -35,7 +35,8 @@ export class Poller {
   readonly #began = Date.now();
   readonly #watches: Watch[] = [];
   readonly #delivered = new Set<string>();
-  readonly #services = new Set<string>();
+  /** Those whose other traces the tag does not find. An SDK may ignore OTEL_RESOURCE_ATTRIBUTES. */
+  readonly #untaggedServices = new Set<string>();
   readonly #stopping = new AbortController();
   readonly #polling: Promise<void>;
   #tagged: boolean;
@@ -64,7 +65,7 @@ export class Poller {
       await this.#look(this.#watches, AbortSignal.any([interrupt, AbortSignal.timeout(this.#patienceMs())]));
       if (this.#delivered.size === before) break;
     }
-    if (!this.#tagged && !this.failure && !interrupt.aborted) await this.#findStrays();
+    if (!this.failure && !interrupt.aborted) await this.#findStrays();
   }
 
   /** A SigNoz that has already kept us waiting is not waited for again. */
@@ -108,7 +109,9 @@ export class Poller {
     for (const [traceId, spans] of fresh) {
       for (const { spanId, resource } of spans) {
         this.#delivered.add(traceId + spanId);
-        if (typeof resource["service.name"] === "string") this.#services.add(resource["service.name"]);
+        const service = resource["service.name"];
+        const tagged = this.#tagged && ATTEMPT_TAG in resource;
+        if (!tagged && typeof service === "string") this.#untaggedServices.add(service);
       }
       this.#lastDelivery = Date.now();
       this.#sink.onSpans(spans, owners.get(traceId));
@@ -129,15 +132,15 @@ export class Poller {
 
   /** Tools that lost the request's context begin traces of their own, which make a pass unsafe. */
   async #findStrays(): Promise<void> {
-    if (this.#services.size === 0) return;
-    const filter = `${oneOf("resource.service.name", [...this.#services])} AND parent_span_id = ''`;
+    if (this.#untaggedServices.size === 0) return;
+    const filter = `${oneOf("resource.service.name", [...this.#untaggedServices])} AND parent_span_id = ''`;
     const roots = await this.#spansOfSuite(filter, AbortSignal.timeout(30_000)).catch(
       (error: SignozError) => {
         if (error.status !== 400) this.failure = error;
         return [];
       },
     );
-    const watched = new Set(this.#watches.map(({ id }) => id));
+    const watched = new Set(this.#watches.flatMap(({ traceIds }) => [...traceIds]));
     const strays = roots.filter((span) => !watched.has(span.traceId) && readSpans([span]).known.some(isTool));
     this.#sink.onSpans(strays, undefined);
   }

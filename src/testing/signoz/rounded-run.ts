@@ -41,3 +41,16 @@ export function despiteRounding(run: Run): { run: Run; extremes: Run[] } {
   });
   return { run: { ...run, toolCalls }, extremes };
 }
+
+/** Whether a rule looks for an attribute's value that a rounded number may have had. */
+export function mayMatchRounded(run: Run, mentions: ReadonlySet<string>): boolean {
+  return [...mentions].some((mention) => {
+    const [, key, wanted] = /^attribute (.*)=(.*)$/s.exec(mention) ?? [];
+    if (key === undefined) return false;
+    return (run.spans as StoredSpan[]).some(({ rounded, attributes }) => {
+      if (!rounded.includes(key)) return false;
+      const [least, most] = boundsOf(attributes[key] as number);
+      return least <= Number(wanted) && Number(wanted) <= most;
+    });
+  });
+}
