@@ -28,6 +28,8 @@ const MIGRATIONS = [
    );
    CREATE INDEX ON spanwarden_runs (started_at, id);
    CREATE INDEX ON spanwarden_runs (started_at, id) WHERE waiting;
+   CREATE INDEX ON spanwarden_runs (agent, started_at, id) WHERE agent IS NOT NULL;
+   CREATE INDEX ON spanwarden_runs (status, started_at, id) WHERE status <> 'completed';
    CREATE TABLE spanwarden_approvals (id text PRIMARY KEY, run_id text COLLATE "C" NOT NULL);
    CREATE INDEX ON spanwarden_approvals (run_id);
    CREATE TABLE spanwarden_counts (name text PRIMARY KEY, total double precision NOT NULL);`,

@@ -1,4 +1,5 @@
 // Appends that come in one turn of the event loop share a commit, and so a sync.
+import { setImmediate } from "node:timers";
 import type Database from "better-sqlite3";
 import type { Append, Mark, Store } from "./store.ts";
 

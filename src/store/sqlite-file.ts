@@ -1,10 +1,11 @@
 // Opens the SQLite file and brings its format up to date.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { InputError } from "../input/input-error.ts";
 import { messageOf } from "../run/values.ts";
+import { makePrivateFolder } from "./private-folder.ts";
 
 export const STORE_FILE = "guard.db";
 const BUSY_TIMEOUT_MS = 10_000;
@@ -29,6 +30,9 @@ const MIGRATIONS = [
    ) STRICT, WITHOUT ROWID;
    CREATE INDEX runs_by_start ON runs (started_at, id);
    CREATE INDEX runs_waiting ON runs (started_at, id) WHERE waiting = 1;
+   CREATE INDEX runs_by_agent ON runs (agent, started_at, id) WHERE agent IS NOT NULL;
+   -- Not 'running', which every run passes through: indexing that slows a short run by a quarter.
+   CREATE INDEX runs_held ON runs (status, started_at, id) WHERE status IN ('paused', 'stopped');
    CREATE TABLE approvals (id TEXT PRIMARY KEY, run_id TEXT NOT NULL) STRICT, WITHOUT ROWID;
    CREATE INDEX approvals_by_run ON approvals (run_id);
    CREATE TABLE counts (name TEXT PRIMARY KEY, total REAL NOT NULL) STRICT, WITHOUT ROWID;`,
@@ -65,9 +69,7 @@ export async function openDatabase(folder: string): Promise<Database.Database> {
   const file = path.join(folder, STORE_FILE);
   let database: Database.Database | undefined;
   try {
-    // Journals hold arguments and results: keep them from other users, and out of version control.
-    if (mkdirSync(folder, { recursive: true, mode: 0o700 }))
-      writeFileSync(path.join(folder, ".gitignore"), "*\n");
+    makePrivateFolder(folder);
     // Exclusive, since closing a file that this process has open in SQLite would drop its locks.
     try {
       writeFileSync(file, "", { flag: "wx", mode: 0o600 });

@@ -51,6 +51,8 @@ export async function openSqliteStore(folder: string): Promise<Store> {
     async listRuns({ status, agent, waiting, after, limit }) {
       const conditions = [
         status !== undefined && "status = @status",
+        // Spelt out, so that SQLite sees that it may use the partial index.
+        (status === "paused" || status === "stopped") && "status IN ('paused', 'stopped')",
         agent !== undefined && "agent = @agent",
         waiting !== undefined && `waiting = ${Number(waiting)}`,
         after && "(started_at, id) < (@startedAt, @id)",
