@@ -15,6 +15,11 @@ function toolsIn({ result: { tools } }: Message): Fields[] | undefined {
     : undefined;
 }
 
+/** From the revision 2026-07-28 on, whose results have a type, empty text is a cursor like any other. */
+function hasMore({ result: { nextCursor, resultType } }: Message): boolean {
+  return Boolean(nextCursor) || (nextCursor === "" && resultType !== undefined);
+}
+
 export function argumentNamesOf(tool: Fields | undefined): string[] {
   return Object.keys(fieldsOf(fieldsOf(tool?.inputSchema).properties));
 }
@@ -42,14 +47,15 @@ export class Catalog {
   /** The agent's own `tools/list` spares us ours, if it got the whole list. */
   overhear(request: Message, response: Message): void {
     const tools = toolsIn(response);
-    if (!tools || request.params.cursor) return;
-    if (response.result.nextCursor) return this.forget();
+    if (!tools || typeof request.params.cursor === "string") return;
+    if (hasMore(response)) return this.forget();
     this.#loaded = Promise.resolve();
     this.#keep(tools);
   }
 
   async #fetch(): Promise<void> {
     const pages: Fields[][] = [];
+    const followed = new Set<unknown>();
     let cursor: unknown;
     do {
       const response = await this.#link.askAside("tools/list", { cursor }, PAGE_TIMEOUT_MS).catch(() => {});
@@ -61,8 +67,11 @@ export class Catalog {
         this.tools = new Map();
         return this.forget();
       }
-      cursor = response.result.nextCursor;
-    } while (cursor);
+      // A server that ends its list with an empty cursor would otherwise begin it again for ever.
+      const { nextCursor } = response.result;
+      cursor = hasMore(response) && !followed.has(nextCursor) ? nextCursor : undefined;
+      followed.add(cursor);
+    } while (cursor !== undefined);
     this.#keep(pages.flat());
   }
 

@@ -34,7 +34,11 @@ class Reply implements Replies {
     const response = this.#response;
     if (response.writableEnded) return;
     if (!response.headersSent)
-      response.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-cache" });
+      response.writeHead(200, {
+        "content-type": "text/event-stream",
+        "cache-control": "no-cache",
+        "x-accel-buffering": "no",
+      });
     response.write(chunk);
   }
 
