@@ -11,7 +11,7 @@ import { type GuardOptions, openGuard, resolveSettings } from "../guard/open-gua
 import { Field } from "../input/field.ts";
 import { InputError } from "../input/input-error.ts";
 import { quotable } from "../input/schemas.ts";
-import { fillFromEnvironment } from "../testing/secrets.ts";
+import { fillFromEnvironment, hideHeader, hideSecretsOf } from "../testing/secrets.ts";
 import { EXIT } from "./exit-codes.ts";
 
 /** Numbers arrive as text, which the settings' schemas take. */
@@ -32,6 +32,7 @@ function parseHeader(written: string): [name: string, value: string] {
   const value = fillFromEnvironment(template!, `--header ${name}`).trim();
   if (/[^\t -~]/.test(value))
     throw new InputError(`--header ${name} holds a character that HTTP does not allow.`);
+  hideHeader(name, value);
   return [name.toLowerCase(), value];
 }
 
@@ -49,6 +50,7 @@ async function serverOf(
   if (!/^https?:\/\//i.test(upstream) || !URL.canParse(upstream))
     throw new InputError("--upstream must be an address that starts with http:// or https://.");
   const url = new URL(upstream);
+  hideSecretsOf(url);
   const headers = Object.fromEntries(header.map(parseHeader));
   const { HttpUpstream } = await import("../adapters/mcp/http-upstream.ts");
   return {

@@ -108,7 +108,9 @@ export class HttpClient {
     if (isRecord(parsed) && Object.hasOwn(STATUS_OF_CODE, String(parsed.error))) {
       throw new GuardError(parsed.error as GuardErrorCode, String(parsed.message));
     }
-    throw new GuardError("unavailable", `it answered ${status}: ${shorten(reply, 200)}`);
+    // A proxy's error page may repeat the request's headers.
+    const said = shorten(reply.replaceAll(this.#token, "[token]"), 200);
+    throw new GuardError("unavailable", `it answered ${status}: ${said}`);
   }
 }
 

@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { InputError } from "../input/input-error.ts";
 import { isRecord, shorten } from "../run/values.ts";
 
@@ -12,8 +13,34 @@ function remember(name: string, value: string): void {
   if (value.trim().length >= SHORTEST_SECRET) standIns.set(value.trim(), `\${${name}}`);
 }
 
+/** For a secret that no variable is named after. One that came from a variable keeps that name. */
+function hide(value: string): void {
+  const forms = [value, unescape(value)].filter((form) => form.length >= SHORTEST_SECRET);
+  for (const form of forms) if (redact(form) === form) standIns.set(form, "[secret]");
+}
+
+/** Keeps an address's login, and any key in its query, out of reports. */
+export function hideSecretsOf({ username, password, search }: URL): void {
+  if (password) {
+    // With its user, since a password such as "postgres" is an ordinary word too.
+    hide(`${username}:${password}`);
+    hide(Buffer.from(unescape(`${username}:${password}`)).toString("base64"));
+  }
+  for (const [, name, value] of search.matchAll(/([^?&=]+)=([^&]*)/g))
+    if (SECRET_NAME.test(name!)) hide(value!);
+}
+
+/** Keeps a header's credential out of reports, with or without a scheme such as `Bearer` before it. */
+export function hideHeader(name: string, value: string): void {
+  if (SECRET_NAME.test(name) || /authorization$|^cookie$/i.test(name))
+    hide(value.trim().replace(/^\w+(?: +|%20)/, ""));
+}
+
 for (const [name, value = ""] of Object.entries(process.env)) {
-  if (SECRET_NAME.test(name)) remember(name, value);
+  if (SECRET_NAME.test(name) || name === "SPANWARDEN_WEBHOOK_URL") remember(name, value);
+  else if (/^OTEL_EXPORTER_OTLP_\w*HEADERS$/.test(name)) {
+    for (const [, header, text] of value.matchAll(/([^\s,=]+)\s*=([^,]*)/g)) hideHeader(header!, text!);
+  } else if (value.includes("://") && URL.canParse(value)) hideSecretsOf(new URL(value));
 }
 
 /** Fills each `${NAME}` in a setting from the environment, and keeps the value out of reports. */

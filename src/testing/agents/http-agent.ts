@@ -52,7 +52,7 @@ function replyOf(response: IncomingMessage, text: string, settings: AgentSetting
 
 function cureFor({ statusCode: status = 0, headers }: IncomingMessage): string {
   if (status < 400)
-    return `Redirects are not followed. Use the final URL (${headers.location ?? "not given"}).`;
+    return `Redirects are not followed. Use the final URL (${excerpt(headers.location ?? "not given", 300)}).`;
   if (status === 401 || status === 403) return "Give its credentials in agent.headers in the settings.";
   if (status === 404 || status === 405) return "Check the URL's path, and agent.method in the settings.";
   if (status === 429) return "Lower --concurrency.";

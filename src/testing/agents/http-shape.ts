@@ -3,7 +3,7 @@ import { didYouMean } from "../../input/spelling.ts";
 import { isRecord, nestsDeeperThan, parseResult, resultText } from "../../run/values.ts";
 import type { AgentSettings } from "../../settings/testing.ts";
 import { http } from "../../traces/otlp/node-http.ts";
-import { excerpt, fillFromEnvironment } from "../secrets.ts";
+import { excerpt, fillFromEnvironment, hideHeader, hideSecretsOf } from "../secrets.ts";
 import type { Question, Reply } from "./agent.ts";
 
 const MAX_NESTING = 200;
@@ -25,10 +25,12 @@ export function requestShape(url: string, settings: AgentSettings): (question: Q
   if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
     throw new InputError("The agent's URL must be a whole address, such as http://localhost:3000/chat.");
   }
+  hideSecretsOf(new URL(address));
   const body = method === "GET" ? undefined : (settings.body ?? { input: "{{input}}" });
   checkPlaceholders(address + JSON.stringify(body));
   const template = mapTexts(body, (text) => fillFromEnvironment(text, "agent.body"));
   const headers = headersOf(settings);
+  for (const [name, value] of Object.entries(headers)) hideHeader(name, value);
 
   return ({ input, traceId, traceparent, turn }) => {
     const { id = traceId, history = [] } = turn ?? {};

@@ -10,11 +10,13 @@ import { ATTEMPT_TAG, Poller } from "./poller.ts";
 /** The batch of SigNoz's collector, as it is shipped. */
 const DEFAULT_INGEST_DELAY_SECONDS = 10;
 
-/** Where our spans go, but not the headers and keys that go with them. */
+/** Where our spans go, but not the headers, keys and passwords that go with them. */
 const PASSED_ON = ["ENDPOINT", "PROTOCOL", "INSECURE", "CERTIFICATE"].flatMap((name) => [
   `OTEL_EXPORTER_OTLP_${name}`,
   `OTEL_EXPORTER_OTLP_TRACES_${name}`,
 ]);
+
+const LOGIN = /\/\/[^/]*@/;
 
 function exportVariablesFor({ agent }: Settings): SpanSource["exportVariables"] {
   const own = agent?.env ?? {};
@@ -25,7 +27,7 @@ function exportVariablesFor({ agent }: Settings): SpanSource["exportVariables"] 
       ? variable("OTEL_RESOURCE_ATTRIBUTES")
       : fillFromEnvironment(String(own.OTEL_RESOURCE_ATTRIBUTES), "agent.env.OTEL_RESOURCE_ATTRIBUTES");
   return (traceId) => ({
-    ...Object.fromEntries(passedOn.map((name) => [name, variable(name)!])),
+    ...Object.fromEntries(passedOn.map((name) => [name, variable(name)!.replace(LOGIN, "//")])),
     OTEL_TRACES_EXPORTER: "otlp",
     OTEL_RESOURCE_ATTRIBUTES: [resource, `${ATTEMPT_TAG}=${traceId}`].filter(Boolean).join(","),
   });
