@@ -88,3 +88,13 @@ test("the ingestion key goes to the collector, and the API key does not", async 
   expect(cloud.requests[0]!.headers["signoz-ingestion-key"]).toBe("ingest-1234");
   expect(cloud.requests[0]!.headers).not.toHaveProperty("signoz-api-key");
 });
+
+test("a collector's 500 does not end the probing", async () => {
+  const { env } = await fakeSignoz();
+  const { url } = await fakeEndpoint((index) => [index === 0 ? 500 : 401]);
+  const { stdout } = await spanwarden(["doctor", "--no-agent"], {
+    cwd: project(),
+    env: { ...env, OTEL_EXPORTER_OTLP_ENDPOINT: url },
+  });
+  expect(stdout).toContain("it answered 401");
+});

@@ -43,7 +43,8 @@ async function* probeChecks(
     // A collector that is starting may take a span and drop it, so one probe is not enough.
     failure = await probe(traceId, tryUntil(deadline));
     if (!failure && taken++ === 0) yield ok("Collector", `${origin} took a probe span`);
-    if (failure && !failure.retry) break;
+    // OTLP forbids sending the same export again after a 500, but each probe is a new one.
+    if (failure && !failure.retry && !/answered 5/.test(failure.reason)) break;
     await sleep(PAUSE_MS);
     if (taken === 0) continue;
     unread = undefined;
