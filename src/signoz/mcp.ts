@@ -1,7 +1,7 @@
 // SigNoz's MCP server, as a few read-only tools for a model.
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { isRecord, parseResult, shorten } from "../run/values.ts";
+import { isRecord, messageOf, parseResult, shorten } from "../run/values.ts";
 import type { SignozClient } from "./client.ts";
 
 const LONGEST_ANSWER = 6000;
@@ -78,6 +78,12 @@ export async function openLookups(
   const client = new Client({ name: "spanwarden", version: "1" });
   const requestInit = { headers: await signoz.authorization(), redirect: "error" as const };
   const transport = new StreamableHTTPClientTransport(new URL(signoz.connection.mcpUrl!), { requestInit });
+  const secret = Object.values(requestInit.headers)[0]!.replace(/^Bearer /, "");
+  // The SDK's errors quote the server's reply, which may repeat the credential.
+  const safe = (text: string): string => text.replaceAll(secret, "[secret]");
+  const rethrow = (error: unknown): never => {
+    throw new Error(safe(messageOf(error)));
+  };
   const close = (): Promise<void> => client.close();
   try {
     await client.connect(transport, { signal });
@@ -92,15 +98,17 @@ export async function openLookups(
       signal: AbortSignal,
     ): Promise<string> => {
       const args = { ...input, ...(confineTo && { filter: confineTo }) };
-      const { content, isError } = await client.callTool({ name, arguments: args }, { signal });
+      const { content, isError } = await client
+        .callTool({ name, arguments: args }, { signal })
+        .catch(rethrow);
       // Later blocks are notes on paging.
-      const text = content.find((block) => block.type === "text")?.text ?? "";
+      const text = safe(content.find((block) => block.type === "text")?.text ?? "");
       if (isError) throw new Error(shorten(text, 500));
       return shorten(JSON.stringify(parseResult(text), withoutBlanks), LONGEST_ANSWER);
     };
     return { tools: tools.map((tool) => ({ ...tool, run: run.bind(undefined, tool.name) })), close };
   } catch (error) {
     await close();
-    throw error;
+    return rethrow(error);
   }
 }

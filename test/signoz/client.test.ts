@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { SignozClient } from "../../src/signoz/client.ts";
 import type { Credential } from "../../src/signoz/connection.ts";
+import { openLookups } from "../../src/signoz/mcp.ts";
 import { checkAccess } from "../../src/signoz/readiness.ts";
 import { project, spanwarden } from "../support/cli.ts";
 import { fakeEndpoint } from "../support/fake-collector.ts";
@@ -50,6 +51,24 @@ test("a key follows no redirect, and is in no error", async () => {
     /307 .*: \[2J\[secret\]\.$/,
   );
   expect(elsewhere.requests).toEqual([]);
+});
+
+test.each(["initialize", "tools/call"])("an MCP server's error at %s holds no key", async (method) => {
+  const { url, env } = await fakeSignoz({
+    interfere: ({ body, headers }) =>
+      body?.method === method ? { status: 500, body: `bad ${String(headers["signoz-api-key"])}` } : undefined,
+  });
+  const client = new SignozClient({
+    url,
+    publicUrl: url,
+    mcpUrl: `${url}/mcp`,
+    credential: { key: env.SIGNOZ_API_KEY },
+  });
+  const { signal } = new AbortController();
+  const looking = openLookups(client, undefined, signal).then(({ tools, close }) =>
+    tools[0]!.run({}, signal).finally(close),
+  );
+  await expect(looking).rejects.toThrow("bad [secret]");
 });
 
 test.each([
