@@ -36,13 +36,23 @@ export function partsOf(scenario: Scenario): Exchange[] {
 
 const frameSchema = scenarioSchema(z.unknown(), z.unknown());
 
+const LARGE_SUITE_BYTES = 100_000;
+
+/** Parsing a large suite makes Node 24 grow its young heap by 100 MB, and be no quicker for it. */
+async function keepYoungHeapSmall(): Promise<void> {
+  (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
+}
+
 /** Reads every scenario under the paths, or throws with the faults of all the files. */
 export async function loadScenarios(paths: readonly string[], sharedRules: RuleSet): Promise<Scenario[]> {
   const byName = new Map<string, Scenario>();
   const problems: Problem[] = [];
-  for (const { path: file, foundIn } of findFiles(paths)) {
+  const files = findFiles(paths).filter(
+    ({ path, foundIn }) => foundIn === undefined || /\.ya?ml$/i.test(path),
+  );
+  if (files.reduce((bytes, { size = 0 }) => bytes + size, 0) > LARGE_SUITE_BYTES) await keepYoungHeapSmall();
+  for (const { path: file, foundIn } of files) {
     const named = foundIn === undefined;
-    if (!named && !/\.ya?ml$/i.test(file)) continue;
     try {
       for (const scenario of await parseScenarios(readText(file), file, named, sharedRules)) {
         const { name, place } = scenario;
