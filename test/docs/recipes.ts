@@ -124,7 +124,6 @@ export const RECIPES: Record<string, Record<string, Recipe>> = {
   "docs/dashboard.md": {
     "demo --ui": { prints: /Ctrl-C[^]*is guarding/ },
     "html=": { exits: [1], after: "grep -c run-17 report.html" },
-    vitest: { coveredBy: "test/external/dashboard-guard.test.ts" },
   },
   "docs/development.md": { "scenario → agent": { notRun: "It is a diagram." } },
   "docs/doctor.md": { "$ spanwarden doctor": { outputOf: `${IN_SUPPORT}; spanwarden doctor` } },
@@ -138,7 +137,7 @@ export const RECIPES: Record<string, Record<string, Recipe>> = {
   "docs/mcp.md": {
     amuont: { coveredBy: "test/mcp/relay.test.ts" },
     "call of read_text_file": { coveredBy: "test/mcp/agent-trace.test.ts" },
-    "cd examples/mcp": { exits: [1], prints: "1 failed, 2 passed" },
+    "cd examples/mcp": { coveredBy: "test/mcp/agent-trace.test.ts" },
   },
   "docs/mutation.md": {
     "spanwarden mutate": { exits: [1, 1], prints: "runs again" },

@@ -18,7 +18,7 @@ export interface Setting {
 }
 
 const BASICS = ["bash", "cat", "cp", "grep", "sleep"];
-const LIBRARIES = ["vitest", "@opentelemetry", "@modelcontextprotocol"];
+const LIBRARIES = ["vitest", "@opentelemetry"];
 
 /** `start READY COMMAND…` leaves a program running once it has printed READY, and notes the port that it names. */
 const PRELUDE = `
