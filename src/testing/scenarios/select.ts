@@ -14,7 +14,7 @@ function shardOf(scenarios: Scenario[], written: string): Scenario[] {
   if (index < 1 || index > count)
     throw new InputError(`--shard takes I/N, with I from 1 to N, such as 2/3; not "${written}".`);
   if (index > scenarios.length)
-    throw new InputError(`Shard ${written} is empty: use at most ${scenarios.length} shards.`);
+    throw new InputError(`Shard ${written} is empty: there are more shards than scenarios.`);
   return scenarios.filter((_scenario, at) => at % count === index - 1);
 }
 
