@@ -46,7 +46,11 @@ export function copyOf<T>(value: T): T {
 /** Whether lists and objects nest more than `limit` levels deep. */
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return limit === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, limit - 1));
+  if (limit === 0) return true;
+  for (const inner of Array.isArray(value) ? value : Object.values(value)) {
+    if (typeof inner === "object" && nestsDeeperThan(inner, limit - 1)) return true;
+  }
+  return false;
 }
 
 export function shorten(text: string, length: number): string {

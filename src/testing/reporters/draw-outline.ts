@@ -9,6 +9,8 @@ const WHOLE_ROWS = 20;
 const SHOWN_MARKS = 10;
 const CONTEXT_ROWS = 2;
 const WIDEST = 140;
+/** Any white space but a lone space, which needs no replacing. */
+const SPACING = /\s{2,}|[^\S ]/g;
 
 /** The run as a small tree, with the rows that findings point at marked. */
 export function drawOutline(
@@ -57,7 +59,7 @@ function drawRow(row: OutlineRow, mark: Finding["verdict"] | undefined, { paint,
   const title = printable(shorten(kind === "tool" ? `#${call} ${name}` : `${kind} ${name}`.trim(), 60));
   const facts = [failed && "failed", durationMs !== undefined && formatDuration(durationMs)].filter(Boolean);
   const tail = facts.map((fact) => `  ${fact}`).join("");
-  const body = (result === undefined ? text : `${text} → ${result}`).replace(/\s+/g, " ").trim();
+  const body = (result === undefined ? text : `${text} → ${result}`).replace(SPACING, " ").trim();
   const detail = body && `  ${shorten(printable(body), Math.max(8, width - title.length - tail.length - 2))}`;
   const style = mark ?? (kind === "tool" ? "tool" : "dim");
   return paint(style, title) + (kind === "model" ? paint("dim", detail) : detail) + paint("dim", tail);

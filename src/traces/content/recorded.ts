@@ -29,7 +29,7 @@ export function decoded(recorded: unknown): unknown {
   const whole = intact(recorded);
   if (typeof whole !== "string") return whole;
   const value = PYTHON_START.test(whole) ? fromPython(whole) : parseResult(whole);
-  return whole.length > MAX_NESTING && nestsDeeperThan(value, MAX_NESTING) ? undefined : value;
+  return whole.length > 2 * MAX_NESTING && nestsDeeperThan(value, MAX_NESTING) ? undefined : value;
 }
 
 /** The fields of an attribute that holds an object, however it is written; none when it does not. */

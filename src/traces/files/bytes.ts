@@ -41,8 +41,11 @@ async function* inOneChunk(file: string): AsyncGenerator<Buffer> {
 }
 
 /** A file's bytes, unzipped, and what they look like; `undefined` for binary data of any other kind. */
-export async function openFile({ path, size = Infinity }: TraceFile): Promise<Opened | undefined> {
-  const stream = size > CHUNK_BYTES ? createReadStream(path, { highWaterMark: CHUNK_BYTES }) : undefined;
+export async function openFile(
+  { path, size = Infinity }: TraceFile,
+  chunkBytes = CHUNK_BYTES,
+): Promise<Opened | undefined> {
+  const stream = size > CHUNK_BYTES ? createReadStream(path, { highWaterMark: chunkBytes }) : undefined;
   let [head, chunks] = await peek(stream ?? inOneChunk(path));
   if (head[0] === 0x1f && head[1] === 0x8b) {
     // A failure reaches the reader through the stream.

@@ -6,6 +6,9 @@ import type { TraceFile } from "./find-files.ts";
 // A quote inside a JSON string is escaped, so ids that an attribute only mentions do not match.
 const TRACE_ID = /trace(?:I[dD]|_id)"?\s*:\s*["']([^"']{1,60})["']/g;
 
+/** The scan is so quick that with small chunks it would mostly wait for the next. */
+const SCAN_CHUNK_BYTES = 1024 * 1024;
+
 /** Where each trace ends, found without parsing any JSON. A position counts lines across all the files. */
 export class LastSeen {
   /** By a hash, to keep millions of traces small. Two ids that share one only wait for each other. */
@@ -18,7 +21,7 @@ export class LastSeen {
     let position = 0;
     for (const file of files) {
       seen.offsets.push(position);
-      const opened = await openFile(file);
+      const opened = await openFile(file, SCAN_CHUNK_BYTES);
       if (opened?.format === "text") {
         for await (const lines of lineBatches(opened.chunks)) {
           for (const line of lines) seen.#scan(line.toString("latin1"), ++position);
