@@ -1,3 +1,4 @@
+import { addTo } from "../run/lists.ts";
 import type { Gap } from "../run/run.ts";
 import { Usage } from "../run/usage.ts";
 import { add } from "./decimal.ts";
@@ -36,8 +37,8 @@ export class History {
   begin(begun: BegunCall): PastCall {
     const call = new PastCall(this.calls.length, begun);
     this.calls.push(call);
-    append(this.#byTool, begun.tool, call);
-    if (begun.step !== undefined) append(this.#byStep, begun.step, call);
+    addTo(this.#byTool, begun.tool, call);
+    if (begun.step !== undefined) addTo(this.#byStep, begun.step, call);
     if (begun.spends === null) this.unpriced ??= call;
     else if (begun.spends) this.spent = add(this.spent, begun.spends);
     return call;
@@ -81,10 +82,4 @@ export class History {
       if (gap.missing !== "models" && affected) throw new MissingEvidence(gap);
     }
   }
-}
-
-export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
 }

@@ -1,4 +1,5 @@
-import { append, type History } from "./history.ts";
+import { addTo } from "../run/lists.ts";
+import type { History } from "./history.ts";
 import type { PastCall } from "./past-call.ts";
 import type { Plan, PlanStep } from "./plan.ts";
 
@@ -17,7 +18,7 @@ export class PlanProgress {
       .map((step, index) => ({ ...step, order: step.order ?? index }))
       .sort((a, b) => a.order - b.order);
     for (const step of this.steps) {
-      append(this.#byTool, step.expectedTool, step);
+      addTo(this.#byTool, step.expectedTool, step);
       if (step.constraints?.irreversible) this.#irreversibleTools.add(step.expectedTool);
     }
   }

@@ -30,7 +30,7 @@ export function variable(name: string): string | undefined {
 }
 
 /** The message leaves the address out, since a wrong one may hold a secret. */
-export function checkedUrl(written: string, name: string): string {
+function checkedUrl(written: string, name: string): string {
   const url = URL.parse(written);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     throw new InputError(`${name} must start with http:// or https://, and hold no user, password or query.`);

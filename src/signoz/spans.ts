@@ -1,6 +1,6 @@
 // Reading spans back from SigNoz.
 import { z } from "zod";
-import { compare } from "../traces/lists.ts";
+import { compare } from "../run/lists.ts";
 import type { CallOptions, SignozClient } from "./client.ts";
 import { oneOf, queryRows, type Window, windowOfLast } from "./query.ts";
 import { SignozError } from "./signoz-error.ts";

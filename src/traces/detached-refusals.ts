@@ -1,10 +1,10 @@
 // Some instrumentations never make a tool's span the active one, so the guard cannot mark it.
+import { addTo, compare } from "../run/lists.ts";
 import { isNotRunNotice } from "../run/not-run.ts";
 import type { Span } from "../run/span.ts";
 import { isTrue } from "./content/recorded.ts";
 import { decisionOn, toolDecidedOn } from "./dialects/guard.ts";
 import type { ToolReading } from "./dialects/reading.ts";
-import { addTo, compare } from "./lists.ts";
 
 interface Call {
   known: { span: Span };

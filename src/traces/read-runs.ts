@@ -1,11 +1,11 @@
 import { InputError } from "../input/input-error.ts";
+import { addTo } from "../run/lists.ts";
 import type { Run } from "../run/run.ts";
 import type { Span } from "../run/span.ts";
 import { gapInRecording } from "./completeness.ts";
 import { findFiles } from "./files/find-files.ts";
 import { LastSeen } from "./files/last-seen.ts";
 import { readFile } from "./files/read-file.ts";
-import { addTo } from "./lists.ts";
 import { runFromSpans } from "./run-from-spans.ts";
 
 /** Up to this much, all traces are simply held to the end. */

@@ -1,4 +1,4 @@
-import { addTo, compare } from "./lists.ts";
+import { addTo, compare } from "../run/lists.ts";
 import type { Inference } from "./model-calls.ts";
 import type { Known } from "./read-spans.ts";
 import type { Execution } from "./tool-calls.ts";

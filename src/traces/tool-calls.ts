@@ -1,9 +1,9 @@
+import { addTo, compare } from "../run/lists.ts";
 import type { Span } from "../run/span.ts";
 import { canonicalJson, isRecord } from "../run/values.ts";
 import { applyDetachedRefusals } from "./detached-refusals.ts";
 import { decisionOn, isGuardedExecution, refusedByProxy, toolDecidedOn } from "./dialects/guard.ts";
 import type { ToolReading } from "./dialects/reading.ts";
-import { addTo, compare } from "./lists.ts";
 import { filledFrom, isTool, type Known, type ReadSpans } from "./read-spans.ts";
 import { type Likeness, withoutTwins } from "./twins.ts";
 

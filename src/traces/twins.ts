@@ -1,7 +1,7 @@
 // Two instrumentations may each record a call without one span being under the other: a framework's
 // callbacks and the patched model client, say. Parallel calls look much the same, so twins need evidence.
+import { compare } from "../run/lists.ts";
 import type { Span } from "../run/span.ts";
-import { compare } from "./lists.ts";
 
 /** `same`: what both recorded of the call's content agrees. `unsure`: nothing contradicts. */
 export type Likeness = "same" | "unsure" | "different";

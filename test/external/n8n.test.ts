@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { expect, onTestFailed, onTestFinished, test, vi } from "vitest";
 import { project, ROOT, startNode } from "../support/cli.ts";
+import { freePort } from "../support/free-port.ts";
 import { serve, TOKENS } from "../support/guard.ts";
 import { startProgram } from "../support/program.ts";
-import { freePort } from "../testing/support.ts";
 
 const { N8N_BIN, N8N_NODE = process.execPath } = process.env;
 const EXAMPLES = path.join(ROOT, "examples/n8n");

@@ -3,9 +3,10 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { ROOT, spanwarden } from "../support/cli.ts";
+import { freePort } from "../support/free-port.ts";
 import { serve, TOKENS } from "../support/guard.ts";
 import { startProgram } from "../support/program.ts";
-import { freePort, readReport } from "../testing/support.ts";
+import { readReport } from "../testing/support.ts";
 
 const PYTHON = path.join(ROOT, "clients/python/.venv/bin/python");
 const EXAMPLES = path.join(ROOT, "examples/python");

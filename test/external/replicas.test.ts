@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
+import { freePort } from "../support/free-port.ts";
 import { guardApi, serve } from "../support/guard.ts";
-import { freePort, startPostgres } from "../support/postgres.ts";
+import { startPostgres } from "../support/postgres.ts";
 
 const [RUNS, RACERS, LEAST_CALLS, KILLS, KILLS_PER_CRASH] = [4, 3, 1000, 100, 20];
 

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { project, spanwarden } from "../support/cli.ts";
 import { fakeEndpoint } from "../support/fake-collector.ts";
 import { type FakeOptions, fakeSignoz } from "../support/fake-signoz.ts";
-import { COMMAND_AGENT, freePort, httpAgent, serve } from "../testing/support.ts";
+import { freePort } from "../support/free-port.ts";
+import { COMMAND_AGENT, httpAgent, serve } from "../testing/support.ts";
 import { agentOn } from "./support.ts";
 
 async function doctor(flags: string[], env = {}) {

@@ -1,22 +1,13 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { ROOT, spanwarden, startNode } from "../support/cli.ts";
 import { fakeProvider } from "../support/fake-provider.ts";
+import { freePort } from "../support/free-port.ts";
 
 const cwd = path.join(ROOT, "examples/support-agent");
 
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return String(port);
-}
-
 test("the example passes its scenarios over HTTP", async () => {
-  const port = await freePort();
+  const port = String(await freePort());
   const agent = startNode([path.join(ROOT, "dist/examples/support-agent/main.js"), "--port", "0"], {
     env: { OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${port}` },
   });

@@ -1,23 +1,15 @@
 import { execFile, execFileSync } from "node:child_process";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
+import { freePort } from "./free-port.ts";
 
 /** Debian keeps the server's programs off the PATH. */
 function program(name: string) {
   const root = "/usr/lib/postgresql";
   return existsSync(root) ? path.join(root, readdirSync(root).sort().at(-1)!, "bin", name) : name;
-}
-
-export async function freePort() {
-  const server = createServer();
-  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  const { port } = server.address() as AddressInfo;
-  await new Promise((resolve) => server.close(resolve));
-  return port;
 }
 
 /** A real PostgreSQL of its own, on loopback, which a test may crash. */

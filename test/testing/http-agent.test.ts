@@ -2,7 +2,8 @@ import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { spanwarden } from "../support/cli.ts";
-import { freePort, httpAgent, NO_REFUND, ORDERED, runSuite, scenario, serve, suite } from "./support.ts";
+import { freePort } from "../support/free-port.ts";
+import { httpAgent, NO_REFUND, ORDERED, runSuite, scenario, serve, suite } from "./support.ts";
 
 const flagsFor = async (url: string) => ["--agent-url", url, "--otlp-port", `${await freePort()}`];
 const replying = (name: string, input: unknown, expected: unknown) =>

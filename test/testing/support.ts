@@ -5,6 +5,7 @@ import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { project, ROOT, spanwarden } from "../support/cli.ts";
+import { freePort } from "../support/free-port.ts";
 import { serveAgent } from "./scripted-agent.mjs";
 
 export const COMMAND_AGENT = `node "${path.join(ROOT, "test/testing/scripted-agent.mjs")}"`;
@@ -22,12 +23,6 @@ export async function serve(listener?: RequestListener) {
   onTestFinished(() => server.close().closeAllConnections());
   const { port } = server.address() as AddressInfo;
   return { server, port, url: `http://127.0.0.1:${port}/chat` };
-}
-
-export async function freePort() {
-  const { server, port } = await serve();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
 }
 
 /** Starts the scripted agent over HTTP, and gives the flags that test it. */

@@ -1,6 +1,7 @@
 import { OTLPTraceExporter as GrpcExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
 import { describe, expect, test } from "vitest";
-import { freePort, httpAgent, NO_REFUND, ORDERED, runSuite, scenario, serve } from "./support.ts";
+import { freePort } from "../support/free-port.ts";
+import { httpAgent, NO_REFUND, ORDERED, runSuite, scenario, serve } from "./support.ts";
 
 const TWICE = { max_tool_repeats: 2 };
 

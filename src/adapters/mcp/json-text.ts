@@ -1,4 +1,5 @@
 // JSON as it was written. Parsing and printing it again would round big numbers and hide repeated keys.
+import { endOfString } from "../../traces/content/literal.ts";
 
 interface Range {
   start: number;
@@ -11,14 +12,6 @@ interface Outline {
   repeatedKeys: { key: string; depth: number }[];
   /** Numbers that JavaScript cannot hold, at any depth. */
   inexact: Range[];
-}
-
-function endOfString(text: string, start: number): number {
-  for (let quote = text.indexOf('"', start + 1); ; quote = text.indexOf('"', quote + 1)) {
-    let slashes = 0;
-    while (text[quote - slashes - 1] === "\\") slashes++;
-    if (slashes % 2 === 0) return quote + 1;
-  }
 }
 
 function isInexact(literal: string): boolean {

@@ -1,5 +1,6 @@
+import { addTo } from "../../run/lists.ts";
 import { LACKS, MissingEvidence } from "../evidence.ts";
-import { append, type History } from "../history.ts";
+import type { History } from "../history.ts";
 import type { PastCall } from "../past-call.ts";
 import { holdsToken, numbersOf, wordsOf } from "./tokens.ts";
 
@@ -45,7 +46,7 @@ class Concordance<Key> {
   holding(key: Key, all: readonly Passage[]): readonly Passage[] {
     for (; this.#filed < all.length; this.#filed++) {
       const passage = all[this.#filed]!;
-      for (const held of new Set(this.#keysOf(passage.text))) append(this.#passages, held, passage);
+      for (const held of new Set(this.#keysOf(passage.text))) addTo(this.#passages, held, passage);
     }
     return this.#passages.get(key) ?? [];
   }

@@ -1,9 +1,9 @@
 // What recordings say about themselves: labels, tasks, sources.
 import { InputError } from "../../input/input-error.ts";
 import { didYouMean } from "../../input/spelling.ts";
+import { addTo } from "../../run/lists.ts";
 import type { Run } from "../../run/run.ts";
 import { isRecord, parseResult, resultText } from "../../run/values.ts";
-import { addTo } from "../../traces/lists.ts";
 import { excerpt } from "../secrets.ts";
 
 function valueIn(fields: unknown, name: string): unknown {

@@ -1,8 +1,8 @@
 // What one set of rules would have done to recorded runs, added up without keeping the runs.
 import { type Finding, highestScore } from "../../rules/finding.ts";
 import type { RuleSet } from "../../rules/rule-set.ts";
+import { addTo } from "../../run/lists.ts";
 import type { Run } from "../../run/run.ts";
-import { addTo } from "../../traces/lists.ts";
 import type { Thresholds } from "../../settings/thresholds.ts";
 import { type Labels, type Mark, marksOf } from "./labels.ts";
 

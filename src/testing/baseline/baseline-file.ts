@@ -5,8 +5,8 @@ import { z } from "zod";
 import { InputError } from "../../input/input-error.ts";
 import { readText, unreadable } from "../../input/read-text.ts";
 import { parseYaml } from "../../input/yaml.ts";
+import { addTo } from "../../run/lists.ts";
 import { isRecord, parseResult } from "../../run/values.ts";
-import { addTo } from "../../traces/lists.ts";
 import type { Material } from "../material.ts";
 import { passesAmong, type Result } from "../result.ts";
 

@@ -1,6 +1,6 @@
+import { addTo, compare } from "../../run/lists.ts";
 import type { Run } from "../../run/run.ts";
 import { resultText } from "../../run/values.ts";
-import { addTo, compare } from "../../traces/lists.ts";
 import { runFromSpans } from "../../traces/run-from-spans.ts";
 import { RunField } from "../back-test/fields.ts";
 import { joinRuns } from "./join-runs.ts";

@@ -1,8 +1,8 @@
 import type { Finding } from "../../rules/finding.ts";
+import { addTo, compare } from "../../run/lists.ts";
 import { millisecondsBetween, type ModelCall, modelCallsOf, type Run, type ToolCall } from "../../run/run.ts";
 import type { Attributes, Span } from "../../run/span.ts";
 import { parseResult, resultText } from "../../run/values.ts";
-import { addTo, compare } from "../../traces/lists.ts";
 import { type SpanNode, spanTree } from "../../traces/span-tree.ts";
 import { excerpt } from "../secrets.ts";
 

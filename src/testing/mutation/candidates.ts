@@ -1,8 +1,8 @@
 // Rules that might catch a fault, the most general first.
 import type { RuleSet } from "../../rules/rule-set.ts";
+import { addTo } from "../../run/lists.ts";
 import type { Run, ToolCall } from "../../run/run.ts";
 import { canonicalJson } from "../../run/values.ts";
-import { addTo } from "../../traces/lists.ts";
 import { outcomeOf } from "../call-outcome.ts";
 import { tokenLimitFor, type WrittenRule } from "../written-rule.ts";
 import { type ArgumentPath, forEvery, type Scalar, scalarsIn, shapeOf } from "./arguments.ts";

@@ -1,5 +1,5 @@
 import { formatPlace } from "../../input/input-error.ts";
-import { addTo } from "../../traces/lists.ts";
+import { addTo } from "../../run/lists.ts";
 import { drawBlocks } from "../reporters/blocks.ts";
 import type { Layout } from "../reporters/layout.ts";
 import { percent, plural, printable } from "../reporters/text.ts";

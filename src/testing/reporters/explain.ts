@@ -1,6 +1,6 @@
 import { formatPlace } from "../../input/input-error.ts";
 import type { Finding } from "../../rules/finding.ts";
-import { addTo } from "../../traces/lists.ts";
+import { addTo } from "../../run/lists.ts";
 import type { Outcome, Result } from "../result.ts";
 import { drawOutline } from "./draw-outline.ts";
 import { type Layout, PLAIN, wrap } from "./layout.ts";

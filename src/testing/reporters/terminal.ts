@@ -1,7 +1,7 @@
 import { formatPlace } from "../../input/input-error.ts";
 import type { Verdict } from "../../rules/finding.ts";
+import { addTo } from "../../run/lists.ts";
 import { shorten } from "../../run/values.ts";
-import { addTo } from "../../traces/lists.ts";
 import type { Result } from "../result.ts";
 import type { Summary } from "../summary.ts";
 import { type Block, drawBlocks } from "./blocks.ts";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { addTo } from "../../run/lists.ts";
 import type { SignozClient } from "../../signoz/client.ts";
 import { oneOf, windowOfLast } from "../../signoz/query.ts";
 import type { SignozError } from "../../signoz/signoz-error.ts";
 import { restoreNumbers, spansOfTraces, spansWhere, TRACES_IN_A_QUERY } from "../../signoz/spans.ts";
 import type { StoredSpan } from "../../signoz/stored-span.ts";
-import { addTo } from "../../traces/lists.ts";
 import type { Sink } from "../../traces/otlp/sink.ts";
 import { isTool, readSpans } from "../../traces/read-spans.ts";
 

@@ -1,8 +1,8 @@
+import { addTo } from "../../run/lists.ts";
 import { modelCallsOf, type Run, type ToolCall } from "../../run/run.ts";
 import type { Span } from "../../run/span.ts";
 import { shorten } from "../../run/values.ts";
 import { completenessOf } from "../../traces/completeness.ts";
-import { addTo } from "../../traces/lists.ts";
 import { runFromSpans } from "../../traces/run-from-spans.ts";
 import type { Doubt } from "../result.ts";
 import type { Inbox } from "./inbox.ts";

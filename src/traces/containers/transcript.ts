@@ -1,9 +1,9 @@
+import { addTo } from "../../run/lists.ts";
 import { isNotRunNotice } from "../../run/not-run.ts";
 import type { ModelCall, Run, Step, ToolCall } from "../../run/run.ts";
 import { isRecord, nestsDeeperThan, parseResult } from "../../run/values.ts";
 import { amountOf } from "../content/recorded.ts";
 import { MAX_NESTING } from "../limits.ts";
-import { addTo } from "../lists.ts";
 import { type Fields, Malformed, objectAt, objectsAt, shown, textOf } from "./fields.ts";
 
 const OTHER_FORMAT =

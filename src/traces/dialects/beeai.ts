@@ -1,6 +1,5 @@
+import { compare } from "../../run/lists.ts";
 import type { Span } from "../../run/span.ts";
-
-import { compare } from "../lists.ts";
 
 const KIND = "openinference.span.kind";
 const EVENT_NAME = /^(\w+\..+)-\d+$/;
